@@ -1,0 +1,81 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { NativeAcpProvider } from "../addon/types.ts";
+import { notify, type Severity } from "../pi/part.ts";
+import { ActivityLog } from "./activity-log.ts";
+import { Asides } from "./asides.ts";
+import type { AgentStatus, Answer, Dialog, ProviderStatus } from "./types.ts";
+
+/** The native provider and the Pi session that it serves. */
+export class Bridge {
+  readonly pi: ExtensionAPI;
+  readonly native: NativeAcpProvider;
+  readonly activity: ActivityLog;
+  readonly asides: Asides;
+  /** Unset before the session starts, and after it ends, when Pi's objects throw on use. */
+  context: ExtensionContext | undefined;
+  /** What `/<key>` has just sent as a user message. */
+  pendingCommand: string | undefined;
+  #footer: string | undefined;
+
+  constructor(pi: ExtensionAPI, native: NativeAcpProvider) {
+    this.pi = pi;
+    this.native = native;
+    this.activity = new ActivityLog(pi);
+    this.asides = new Asides(this);
+  }
+
+  get cwd(): string {
+    return this.context?.cwd ?? process.cwd();
+  }
+
+  attach(context: ExtensionContext): void {
+    if (!this.context) {
+      this.activity.load(context.sessionManager.getEntries());
+    }
+    this.context = context;
+  }
+
+  detach(): void {
+    this.asides.show();
+    this.context = undefined;
+  }
+
+  agents(): AgentStatus[] {
+    const status: ProviderStatus = JSON.parse(this.native.status());
+    return status.agents;
+  }
+
+  /** The agent behind Pi's current model, if it is one of ours. */
+  currentAgent(): AgentStatus | undefined {
+    const model = this.context?.model;
+    const key = model?.provider === "acp" ? agentKeyOf(model.id) : undefined;
+    return this.agents().find((agent) => agent.key === key);
+  }
+
+  notify(message: string, severity: Severity): void {
+    notify(this.context, message, severity);
+  }
+
+  refreshFooter(): void {
+    const footer = this.currentAgent()?.footer ?? undefined;
+    if (footer !== this.#footer) {
+      this.#footer = footer;
+      this.context?.ui.setStatus("acp", footer);
+    }
+  }
+
+  async showDialog(dialog: Dialog, signal: AbortSignal): Promise<Answer> {
+    if (!this.context?.hasUI) {
+      return { type: "unavailable" };
+    }
+    const { ui } = this.context;
+    const value = await (dialog.type === "select"
+      ? ui.select(dialog.title, dialog.options, { signal, blockedKind: dialog.purpose })
+      : ui.input(dialog.title, undefined, { signal }));
+    return value === undefined ? { type: "dismissed" } : { type: "given", value };
+  }
+}
+
+export function agentKeyOf(modelId: string): string {
+  return modelId.replace(/\/.*/s, "");
+}

@@ -1,0 +1,4 @@
+// What `import "pi-bosun"` gives. index.d.ts holds the types and their documentation.
+
+export { version } from "../addon/load.ts";
+export { AcpClient } from "./acp-client.ts";

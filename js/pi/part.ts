@@ -1,0 +1,90 @@
+// What every part of the package shares. Pi loads each entry with modules of its own, so parts
+// meet only on Pi's event bus.
+
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  ExtensionFactory,
+} from "@earendil-works/pi-coding-agent";
+import { loadAddon, messageOf } from "../addon/load.ts";
+import type { Addon } from "../addon/types.ts";
+
+const REPORT_CHANNEL = "bosun:report";
+const ANNOUNCE_CHANNEL = "bosun:announce";
+
+export type Severity = "info" | "warning" | "error";
+
+/** What `/bosun` shows for one part. */
+export interface PartReport {
+  lines: string[];
+  problems: string[];
+}
+
+export type Reporter = (context: ExtensionContext) => Promise<PartReport>;
+
+interface ReportRequest {
+  context: ExtensionContext;
+  reports: Map<string, Promise<PartReport>>;
+}
+
+/** Makes a Pi entry. Pi exits when an entry throws, so a part that cannot start only says so. */
+export function definePart(
+  name: string,
+  start: (pi: ExtensionAPI, addon: Addon) => Promise<Reporter>,
+): ExtensionFactory {
+  return async (pi) => {
+    let report: Reporter;
+    try {
+      report = await start(pi, loadAddon());
+    } catch (error) {
+      const problem = messageOf(error);
+      announce(pi, problem, "error");
+      report = async () => ({ lines: ["Not running."], problems: [problem] });
+    }
+    pi.events.on(REPORT_CHANNEL, (data) => {
+      const request = data as ReportRequest;
+      request.reports.set(name, report(request.context));
+    });
+  };
+}
+
+/** Asks each part that is switched on for its report. */
+export function collectReports(
+  pi: ExtensionAPI,
+  context: ExtensionContext,
+): ReportRequest["reports"] {
+  const request: ReportRequest = { context, reports: new Map() };
+  pi.events.emit(REPORT_CHANNEL, request);
+  return request.reports;
+}
+
+/** Tells the user something, on stderr where Pi has no UI. */
+export function notify(
+  context: ExtensionContext | undefined,
+  message: string,
+  severity: Severity,
+): void {
+  if (context?.hasUI) {
+    context.ui.notify(message, severity);
+  } else {
+    process.stderr.write(`${message}\n`);
+  }
+}
+
+/** Shows a problem found while loading. Where several parts find the same, it shows once. */
+export function announce(pi: ExtensionAPI, message: string, severity: Severity): void {
+  const announced: string[] = [];
+  pi.events.emit(ANNOUNCE_CHANNEL, announced);
+  if (announced.includes(message)) {
+    return;
+  }
+  pi.events.on(ANNOUNCE_CHANNEL, (list) => (list as string[]).push(message));
+
+  // The problem may be why Pi exits before a session starts, as with `--model acp/<key>`.
+  const showAtExit = (): void => notify(undefined, message, severity);
+  process.once("exit", showAtExit);
+  pi.on("session_start", (_event, context) => {
+    process.off("exit", showAtExit);
+    notify(context, message, severity);
+  });
+}

@@ -1,0 +1,8 @@
+// `npm run build`: everything that `pi install <this folder>` and `npm pack` need.
+
+import { buildAddon, buildApi, runScript } from "./steps.js";
+
+runScript(() => {
+  buildAddon();
+  buildApi();
+});

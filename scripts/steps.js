@@ -1,0 +1,82 @@
+// The steps that installing and building are made of. They run on any Node from 20 on, with no
+// packages, since they are what installs the packages.
+
+import { spawnSync } from "node:child_process";
+import { copyFileSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("..", import.meta.url));
+
+/**
+ * Builds the release addon into native/.
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+export function buildAddon(env = {}) {
+  const args = ["build", "--release", "--locked", "--message-format=json-render-diagnostics"];
+  const messages = run("cargo", args, env).trim().split("\n");
+  const artifact = messages
+    .map((line) => JSON.parse(line))
+    .findLast((message) => message.target?.kind.includes("cdylib"));
+
+  const binary = join(root, "native", `pi-bosun.${process.platform}-${process.arch}.node`);
+  // Writing over a library in place would crash any Pi that has it loaded.
+  const staged = `${binary}.${process.pid}`;
+  mkdirSync(join(root, "native"), { recursive: true });
+  copyFileSync(artifact.filenames[0], staged);
+  renameSync(staged, binary);
+}
+
+/** Compiles what `import "pi-bosun"` loads. Pi itself reads the TypeScript. */
+export function buildApi() {
+  const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  // npm uses the installed compiler, and fetches one where there are no devDependencies.
+  const compiler = `--package=typescript@${devDependencies.typescript}`;
+  npm(["exec", "--yes", compiler, "--", "tsc", "--project", "tsconfig.build.json"]);
+}
+
+/** @param {string[]} args */
+export function npm(args) {
+  // npm is a .cmd file on Windows, which only a shell starts. No argument here needs quoting.
+  const isWindows = process.platform === "win32";
+  const output = isWindows ? run("cmd", ["/c", "npm", ...args]) : run("npm", args);
+  process.stderr.write(output);
+}
+
+/**
+ * Runs `steps`, and ends the script with one plain message if they fail.
+ * @param {() => void} steps
+ * @param {number} [failureCode]
+ */
+export function runScript(steps, failureCode = 1) {
+  try {
+    steps();
+  } catch (error) {
+    console.error(`pi-bosun: ${error instanceof Error ? error.message : error}`);
+    process.exit(failureCode);
+  }
+}
+
+/**
+ * Returns a program's stdout. Ours stays clean, for `npm start -- -p` and `npm pack --json`.
+ * @param {string} command
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
+ */
+function run(command, args, env = {}) {
+  const { error, status, stdout } = spawnSync(command, args, {
+    cwd: root,
+    env: { ...process.env, ...env },
+    encoding: "utf8",
+    maxBuffer: Number.POSITIVE_INFINITY,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  if (error) {
+    const hint = command === "cargo" ? " Install Rust from https://rustup.rs." : "";
+    throw new Error(`could not run ${command} (${error.message}).${hint}`);
+  }
+  if (status !== 0) {
+    throw new Error(`${command} ${args[0]} failed.${command === "cargo" ? "" : `\n${stdout}`}`);
+  }
+  return stdout;
+}

@@ -1,0 +1,129 @@
+//! What the provider asks of a person, and tells Pi, outside the reply.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{elicitation, permission};
+use crate::acp::router::{Listener, Question};
+use crate::sys::host::Host;
+
+/// One of Pi's dialogs.
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Dialog {
+    Select {
+        title: String,
+        options: Vec<String>,
+        /// What Pi tells the terminal that it waits for.
+        purpose: Purpose,
+    },
+    Input {
+        title: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Purpose {
+    Permission,
+    Question,
+}
+
+/// How a [`Dialog`] ended.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", content = "value", rename_all = "camelCase")]
+pub enum Answer {
+    Given(String),
+    Dismissed,
+    /// Pi runs with no UI.
+    Unavailable,
+}
+
+/// Something that Pi should act on.
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Signal {
+    /// `take_asides` has something new.
+    Asides,
+    Warning {
+        message: String,
+    },
+}
+
+/// Which requests for permission may be granted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approval {
+    Automatic,
+    Ask,
+    /// For side requests, which have no business with tools or with the user.
+    Never,
+}
+
+/// The user, as one agent's questions reach them.
+pub struct User {
+    pub host: Arc<Host>,
+    pub agent_name: String,
+    pub approval: Approval,
+    /// Held for a whole question, so that the dialogs of two never alternate.
+    pub attention: Arc<tokio::sync::Mutex<()>>,
+}
+
+impl User {
+    pub async fn show(&self, dialog: &Dialog) -> Answer {
+        self.host.ask(dialog).await.unwrap_or(Answer::Dismissed)
+    }
+
+    /// Shows a list, and gives the index of the pick or else how the dialog ended.
+    pub async fn select(
+        &self,
+        title: String,
+        labels: &[String],
+        purpose: Purpose,
+    ) -> Result<usize, Answer> {
+        // Pi answers with the label, so no two may be equal.
+        let mut options: Vec<String> = Vec::new();
+        for (index, label) in labels.iter().enumerate() {
+            let is_taken = options.contains(label);
+            options.push(if is_taken {
+                format!("{label} ({})", index + 1)
+            } else {
+                label.clone()
+            });
+        }
+        let dialog = Dialog::Select {
+            title,
+            options: options.clone(),
+            purpose,
+        };
+        match self.show(&dialog).await {
+            Answer::Given(label) => options
+                .iter()
+                .position(|option| *option == label)
+                .ok_or(Answer::Dismissed),
+            other => Err(other),
+        }
+    }
+
+    pub fn warn(&self, message: String) {
+        self.host.tell(&Signal::Warning { message });
+    }
+}
+
+impl Listener for User {
+    fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Option<Value>> {
+        Box::pin(async move {
+            match question {
+                Question::Permission(request) => permission::decide(&self, request).await,
+                Question::Elicitation(_) if self.approval == Approval::Never => None,
+                Question::Elicitation(request) => elicitation::answer(&self, request).await,
+            }
+        })
+    }
+
+    fn idle_updates_arrived(&self, _session_id: &str) {
+        self.host.tell(&Signal::Asides);
+    }
+}

@@ -1,0 +1,302 @@
+//! One Pi model request, from finding the agent's session to the last piece of the reply.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+use tokio::sync::OwnedMutexGuard;
+use tokio_util::sync::CancellationToken;
+
+use super::Provider;
+use super::catalog::{self, split_model_id};
+use super::continuity::{self, Checkpoint, SavedCheckpoint};
+use super::conversation::{Conversation, Link, SignIn};
+use super::outcome::{Accounts, Outcome};
+use super::reply::{Event, Reply};
+use super::request::{Audience, Request};
+use super::side_request;
+use crate::acp::choices::Setting;
+use crate::acp::turn::{Turn, TurnResult};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Half of what a JavaScript string can hold.
+const MAX_REPLY_BYTES: usize = 256 << 20;
+
+/// Its steps are [`Exchange::prepare`], [`Exchange::send`], then [`Exchange::next`] until an
+/// outcome comes. [`Exchange::close`] ends it at any point.
+pub struct Exchange {
+    provider: Arc<Provider>,
+    closed: CancellationToken,
+    /// Taken at the end, which frees the conversation for the next request.
+    active: Mutex<Option<Arc<Active>>>,
+}
+
+struct Active {
+    request: Request,
+    conversation: Arc<Conversation>,
+    link: Link,
+    checkpoint: Checkpoint,
+    turn: OnceLock<Turn>,
+    _in_use: OwnedMutexGuard<()>,
+    _folder: Option<TempDir>,
+}
+
+/// A prompt that is ready to go.
+#[derive(Serialize)]
+pub struct Prepared {
+    /// The parameters of `session/prompt`, which Pi's hooks may replace.
+    payload: Value,
+    /// To be saved in Pi's session as the prompt is sent.
+    checkpoint: Checkpoint,
+}
+
+/// What Pi has to do about a batch of updates.
+#[derive(Serialize)]
+pub struct Progress {
+    /// The updates themselves, for Pi's stream hook.
+    updates: Box<RawValue>,
+    events: Vec<Event>,
+    outcome: Option<Outcome>,
+}
+
+impl Exchange {
+    /// An exchange that has not started.
+    pub fn new(provider: Arc<Provider>) -> Self {
+        Self {
+            closed: provider.supervisor.stop_token(),
+            provider,
+            active: Mutex::default(),
+        }
+    }
+
+    /// Starts the agent if needed, and sets up its session, model and thinking level.
+    pub async fn prepare(&self, request: Request) -> Result<Prepared> {
+        let prepared = self.closed.run_until_cancelled(self.set_up(request)).await;
+        let (active, blocks) = prepared.unwrap_or_else(|| Err(aborted()))?;
+        let prepared = Prepared {
+            payload: json!({ "sessionId": active.link.session.id(), "prompt": blocks }),
+            checkpoint: active.checkpoint.clone(),
+        };
+        *self.active.lock() = Some(Arc::new(active));
+        Ok(prepared)
+    }
+
+    /// Sends the prompt.
+    pub fn send(&self, payload: Map<String, Value>) -> Result<()> {
+        let active = self.active()?;
+        if self.closed.is_cancelled() {
+            return Err(aborted());
+        }
+        let session = &active.link.session;
+        let banner = session.with_state(|state| state.banner.clone());
+        active.turn.set(session.prompt(payload)?).ok();
+        let mut memory = active.conversation.memory.lock();
+        memory.head = Some(active.checkpoint.clone());
+        memory.reply = Reply::without_banner(banner);
+        Ok(())
+    }
+
+    /// Waits for the next part of the reply.
+    pub async fn next(&self) -> Result<Progress> {
+        let active = self.active()?;
+        let turn = active.turn.get().ok_or_else(aborted)?;
+        let batch = turn.next().await;
+        let mut events = active
+            .conversation
+            .memory
+            .lock()
+            .reply
+            .translate(&batch.updates);
+        let end = active.enforce_limits(&mut events).or(batch.end);
+        let outcome = end.map(|end| {
+            turn.cancel();
+            self.active.lock().take();
+            self.conclude(&active, end, &mut events)
+        });
+        Ok(Progress {
+            updates: RawValue::from_string(batch.updates).expect("a feed holds valid JSON"),
+            events,
+            outcome,
+        })
+    }
+
+    /// Stops the agent's work. A turn that was sent still ends with an outcome.
+    pub fn abort(&self) {
+        self.closed.cancel();
+        if let Some(turn) = self
+            .active()
+            .ok()
+            .as_ref()
+            .and_then(|active| active.turn.get())
+        {
+            turn.cancel();
+        }
+    }
+
+    /// Aborts whatever is left, and frees the conversation.
+    pub fn close(&self) {
+        self.abort();
+        self.active.lock().take();
+    }
+
+    fn active(&self) -> Result<Arc<Active>> {
+        self.active.lock().clone().ok_or_else(aborted)
+    }
+
+    async fn set_up(&self, mut request: Request) -> Result<(Active, Vec<Value>)> {
+        let audience = request.audience();
+        let conversation = self.provider.conversation_for(&request)?;
+        let in_use = conversation.in_use.clone().lock_owned().await;
+        if audience != Audience::Main {
+            // The saved checkpoints are those of the user's session.
+            let head = conversation.memory.lock().head.clone();
+            request.checkpoints = Vec::from_iter(head.map(|checkpoint| SavedCheckpoint {
+                checkpoint,
+                current: true,
+            }));
+        }
+        request.unsent()?;
+
+        let folder = (audience == Audience::Side)
+            .then(side_request::empty_folder)
+            .transpose()?;
+        let cwd = folder.as_ref().map_or(request.cwd.as_path(), TempDir::path);
+        let (key, pi_session) = (
+            &conversation.agent.key,
+            request.session_id.as_deref().unwrap_or_default(),
+        );
+        let last =
+            continuity::continuable(&request.checkpoints, key, pi_session, &request.messages);
+        let link = conversation.session_for(cwd, last, SignIn::Allowed).await?;
+        if audience == Audience::Side {
+            side_request::restrict(&link).await?;
+        }
+        self.provider.learn(&conversation.agent, &link);
+        select_model_and_level(&request, &link).await?;
+
+        let head = conversation.memory.lock().head.clone();
+        let prompt = request.prompt(key, &link, head.as_ref())?;
+        let last_reply = head.and_then(|head| {
+            request
+                .messages
+                .iter()
+                .rfind(|message| message.response_id.as_ref() == Some(&head.sent.turn))
+        });
+        if let Some(reply) = last_reply {
+            conversation.memory.lock().billed = reply.acp.session_cost;
+        }
+        let active = Active {
+            request,
+            conversation,
+            link,
+            checkpoint: prompt.checkpoint,
+            turn: OnceLock::new(),
+            _in_use: in_use,
+            _folder: folder,
+        };
+        Ok((active, prompt.blocks))
+    }
+
+    fn conclude(
+        &self,
+        active: &Active,
+        mut end: Result<TurnResult>,
+        events: &mut Vec<Event>,
+    ) -> Outcome {
+        let (agent, link) = (&active.conversation.agent, &active.link);
+        self.provider.learn(agent, link);
+        let mut memory = active.conversation.memory.lock();
+        events.extend(memory.reply.finish());
+        match &mut end {
+            Err(error) if error.kind == ErrorKind::AuthRequired => {
+                memory.needs_sign_in = true;
+                error.message = format!("{error}\n{}", link.client.info().sign_in_hint());
+            }
+            // pi-acp does this when its model fails.
+            Ok(result) if result.stop_reason == "end_turn" && memory.reply.is_empty() => {
+                let cause = format!("{} ended its turn without an answer.", agent.launch.name);
+                events.push(Event::Notice {
+                    severity: "warning",
+                    message: link.client.with_last_output(&cause),
+                });
+            }
+            _ => {}
+        }
+        let accounts = Accounts {
+            context: link.session.with_state(|state| state.usage.clone()),
+            context_window: self
+                .provider
+                .catalog
+                .lock()
+                .context_window(&active.request.model),
+            billed: memory.billed,
+            actions: memory.reply.actions(),
+        };
+        let outcome = Outcome::new(&agent.launch.name, &end, accounts);
+        memory.billed = outcome.session_cost();
+        outcome
+    }
+}
+
+impl Active {
+    /// The end of a turn that may not go on.
+    fn enforce_limits(&self, events: &mut Vec<Event>) -> Option<Result<TurnResult>> {
+        let name = &self.conversation.agent.launch.name;
+        let reply = &self.conversation.memory.lock().reply;
+        if reply.byte_count() > MAX_REPLY_BYTES {
+            let message = format!(
+                "{name} went past the limit of {} MiB for one reply.",
+                MAX_REPLY_BYTES >> 20
+            );
+            return Some(Err(ErrorKind::Limit.because(message)));
+        }
+        if self.request.audience() != Audience::Side || !reply.has_run_a_tool() {
+            return None;
+        }
+
+        self.link.client.kill();
+        let cause =
+            format!("{name} started a tool in a request that allows none, and was stopped.");
+        if !self.request.is_summary() {
+            return Some(Err(ErrorKind::Protocol.because(cause)));
+        }
+        self.conversation
+            .user
+            .warn(format!("{cause} An excerpt stands in for its summary."));
+        let delta = side_request::excerpt_in_place_of_summary(&self.request.messages);
+        events.push(Event::Text { delta });
+        Some(Ok(TurnResult::default()))
+    }
+}
+
+/// The model goes first, since it decides which levels there are.
+async fn select_model_and_level(request: &Request, link: &Link) -> Result<()> {
+    let session = &link.session;
+    let is_offered = |model: &&str| {
+        session.with_state(|state| {
+            state
+                .models
+                .as_ref()
+                .is_some_and(|models| models.find(model).is_some())
+        })
+    };
+    let default_model = link.default_model.as_deref().filter(is_offered);
+    if let Some(model) = split_model_id(&request.model).1.or(default_model) {
+        session.select(Setting::Model, model).await?;
+    }
+    let level = session.with_state(|state| {
+        catalog::agent_level(state.thought_levels.as_ref()?, request.thinking.as_ref()?)
+            .map(str::to_owned)
+    });
+    match level {
+        Some(level) => session.select(Setting::ThoughtLevel, &level).await,
+        None => Ok(()),
+    }
+}
+
+fn aborted() -> Error {
+    ErrorKind::Cancelled.because("Request was aborted")
+}

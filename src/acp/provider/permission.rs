@@ -1,0 +1,72 @@
+//! Answering `session/request_permission`.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::dialog::{Answer, Approval, Purpose, User};
+use super::tool_row::{ToolCallUpdate, ToolRow};
+use crate::sys::{json, text};
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Request {
+    #[serde(deserialize_with = "json::or_default")]
+    tool_call: ToolCallUpdate,
+    #[serde(deserialize_with = "json::good_items")]
+    options: Vec<PermissionOption>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PermissionOption {
+    option_id: String,
+    kind: String,
+    name: Option<String>,
+}
+
+/// The result to send, or `None` for `cancelled`.
+///
+/// Only a person picks an option that the agent remembers: `allow_always` or `reject_always`.
+pub async fn decide(user: &User, request: Value) -> Option<Value> {
+    let Request { tool_call, options } = serde_json::from_value(request).ok()?;
+    let of_kind = |kind: &str| options.iter().find(|option| option.kind == kind);
+    let choice = match (user.approval, of_kind("allow_once")) {
+        (Approval::Automatic, Some(allow_once)) => allow_once,
+        (Approval::Never, _) => of_kind("reject_once")?,
+        _ if options.is_empty() => return None,
+        (Approval::Automatic | Approval::Ask, _) => {
+            let row = ToolRow::from(tool_call);
+            match ask(user, &row, &options).await {
+                Ok(index) => &options[index],
+                Err(Answer::Unavailable) => {
+                    user.warn(refusal(user, &row));
+                    of_kind("reject_once")?
+                }
+                Err(_) => return None,
+            }
+        }
+    };
+    Some(json!({ "outcome": { "outcome": "selected", "optionId": choice.option_id } }))
+}
+
+async fn ask(user: &User, row: &ToolRow, options: &[PermissionOption]) -> Result<usize, Answer> {
+    let title = format!(
+        "{} asks for permission: {}",
+        user.agent_name,
+        row.describe()
+    );
+    let label =
+        |option: &PermissionOption| text::headline(option.name.as_ref().unwrap_or(&option.kind));
+    let labels: Vec<String> = options.iter().map(label).collect();
+    let _attention = user.attention.lock().await;
+    user.select(title, &labels, Purpose::Permission).await
+}
+
+fn refusal(user: &User, row: &ToolRow) -> String {
+    let reason = match user.approval {
+        Approval::Automatic => "it offered no one-time approval",
+        Approval::Ask | Approval::Never => "acp.autoApproveTools is off",
+    };
+    let (name, title) = (&user.agent_name, &row.title);
+    format!("Refused {name} permission for \"{title}\": {reason}, and there is no UI to ask in.")
+}

@@ -1,0 +1,245 @@
+//! Sending each frame from an agent to whoever it is for.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::connection::Connection;
+use super::feed::{Delivery, Update};
+use super::frame::Frame;
+use super::session::Session;
+use super::transport::MAX_FRAME_BYTES;
+use crate::error::ErrorKind;
+use crate::sys::json;
+use crate::sys::lines::Line;
+
+const MAX_OPEN_QUESTIONS: usize = 256;
+const MAX_UNCLAIMED_SESSIONS: usize = 16;
+
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+
+/// Receives what an agent sends outside the flow of a turn.
+pub trait Listener: Send + Sync {
+    /// Produces the result for a question, or `None` if it was dismissed.
+    /// The future is dropped when the question no longer stands.
+    fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Option<Value>>;
+
+    /// Says that [`Session::take_idle_updates`] has something new. It must not block.
+    fn idle_updates_arrived(&self, session_id: &str);
+}
+
+/// A request from the agent that a person or a policy answers.
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", content = "request", rename_all = "lowercase")]
+pub enum Question {
+    /// The parameters of `session/request_permission`.
+    Permission(Value),
+    /// The parameters of `elicitation/create`.
+    Elicitation(Value),
+}
+
+pub(super) struct Router {
+    connection: Arc<Connection>,
+    listener: Arc<dyn Listener>,
+    delivery: Delivery,
+    sessions: Mutex<Sessions>,
+    open_questions: Arc<Mutex<HashMap<String, CancellationToken>>>,
+}
+
+#[derive(Default)]
+struct Sessions {
+    known: Vec<Arc<Session>>,
+    /// Sessions that have sent updates, though no reply to `session/new` has named them yet.
+    unclaimed: Vec<Arc<Session>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SessionNotification<'line> {
+    #[serde(borrow)]
+    session_id: Cow<'line, str>,
+    update: &'line RawValue,
+}
+
+impl Router {
+    pub fn new(
+        connection: Arc<Connection>,
+        listener: Arc<dyn Listener>,
+        delivery: Delivery,
+    ) -> Self {
+        Self {
+            connection,
+            listener,
+            delivery,
+            sessions: Mutex::default(),
+            open_questions: Arc::default(),
+        }
+    }
+
+    /// Starts routing to session `id`, keeping any updates that came ahead of it.
+    pub fn claim(&self, id: &str) -> Arc<Session> {
+        let mut sessions = self.sessions.lock();
+        let early = sessions
+            .unclaimed
+            .extract_if(.., |session| session.id() == id)
+            .next();
+        let session = early.unwrap_or_else(|| self.create_session(id));
+        sessions.known.retain(|known| known.id() != id);
+        sessions.known.push(session.clone());
+        session
+    }
+
+    pub fn forget(&self, session: &Arc<Session>) {
+        self.sessions
+            .lock()
+            .known
+            .retain(|known| !Arc::ptr_eq(known, session));
+    }
+
+    /// Waits while any turn's reader is behind. The full pipe then slows the agent down.
+    pub async fn wait_for_room(&self) {
+        let sessions = self.sessions.lock().known.clone();
+        for session in sessions {
+            session.wait_for_room().await;
+        }
+    }
+
+    pub fn receive(&self, line: Line) {
+        let Line::Complete(bytes) = line else {
+            return self.fail_running_turns();
+        };
+        // The strict check is several times faster than the lossy one.
+        let line =
+            str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::from);
+        match Frame::parse(&line) {
+            Some(Frame::Text { session_id, chunk }) => {
+                self.deliver(session_id, &Update::Text(&chunk))
+            }
+            Some(Frame::Notification { method, params }) => self.notification(&method, params),
+            Some(Frame::Request { id, method, params }) => self.request(id, &method, params),
+            Some(Frame::Response { id, outcome }) => self.connection.settle(id, outcome),
+            None => self.connection.log.record(&line),
+        }
+    }
+
+    fn notification(&self, method: &str, params: &str) {
+        match method {
+            "session/update" => {
+                if let Ok(notification) = serde_json::from_str::<SessionNotification<'_>>(params) {
+                    self.deliver(
+                        &notification.session_id,
+                        &Update::Json(notification.update.get()),
+                    );
+                }
+            }
+            "$/cancel_request" => {
+                let params: Value = json::parse(params).unwrap_or_default();
+                let id = params["requestId"].to_string();
+                if let Some(question) = self.open_questions.lock().get(&id) {
+                    question.cancel();
+                }
+            }
+            _ => self
+                .connection
+                .log
+                .debug(|| format!("← {method} (ignored)")),
+        }
+    }
+
+    fn deliver(&self, session_id: &str, update: &Update<'_>) {
+        let session = self
+            .find(session_id)
+            .unwrap_or_else(|| self.unclaimed(session_id));
+        session.receive(update);
+    }
+
+    fn request(&self, id: &RawValue, method: &str, params: &str) {
+        self.connection.log.debug(|| format!("← {method} #{id}"));
+        let mut params: Value = json::parse(params).unwrap_or_default();
+        let session = params["sessionId"].as_str().and_then(|id| self.find(id));
+        let (question, dismissed) = match method {
+            "session/request_permission" => {
+                if let (Some(session), Some(call)) = (&session, params.get_mut("toolCall")) {
+                    session.complete_tool_call(call);
+                }
+                (
+                    Question::Permission(params),
+                    json!({ "outcome": { "outcome": "cancelled" } }),
+                )
+            }
+            "elicitation/create" => (Question::Elicitation(params), json!({ "action": "cancel" })),
+            _ => {
+                return self
+                    .connection
+                    .refuse(id, METHOD_NOT_FOUND, "Method not found");
+            }
+        };
+
+        let standing = match session {
+            Some(session) => session.question_token(),
+            None => self.connection.stop.child_token(),
+        };
+        let mut open_questions = self.open_questions.lock();
+        if open_questions.len() >= MAX_OPEN_QUESTIONS {
+            return self
+                .connection
+                .refuse(id, INVALID_PARAMS, "Too many open requests");
+        }
+        open_questions.insert(id.get().to_owned(), standing.clone());
+
+        let answer = self.listener.clone().answer(question);
+        let (id, connection) = (id.to_owned(), self.connection.clone());
+        let open_questions = self.open_questions.clone();
+        tokio::spawn(async move {
+            let result = standing.run_until_cancelled(answer).await.flatten();
+            open_questions.lock().remove(id.get());
+            connection.respond(&id, &result.unwrap_or(dismissed));
+        });
+    }
+
+    /// The frame was never parsed, so any running turn may be missing something.
+    fn fail_running_turns(&self) {
+        let (name, limit) = (&self.connection.name, MAX_FRAME_BYTES >> 20);
+        let message = format!("{name} sent a message larger than the limit of {limit} MiB.");
+        self.connection.log.debug(|| message.clone());
+        let sessions = self.sessions.lock().known.clone();
+        for session in sessions {
+            session.fail_turn(ErrorKind::Limit.because(&message));
+        }
+    }
+
+    fn find(&self, id: &str) -> Option<Arc<Session>> {
+        let sessions = self.sessions.lock();
+        sessions
+            .known
+            .iter()
+            .find(|session| session.id() == id)
+            .cloned()
+    }
+
+    fn unclaimed(&self, id: &str) -> Arc<Session> {
+        let unclaimed = &mut self.sessions.lock().unclaimed;
+        if let Some(session) = unclaimed.iter().find(|session| session.id() == id) {
+            return session.clone();
+        }
+        if unclaimed.len() == MAX_UNCLAIMED_SESSIONS {
+            unclaimed.remove(0);
+        }
+        let session = self.create_session(id);
+        unclaimed.push(session.clone());
+        session
+    }
+
+    fn create_session(&self, id: &str) -> Arc<Session> {
+        let (connection, listener) = (self.connection.clone(), self.listener.clone());
+        Arc::new(Session::new(id, connection, listener, self.delivery))
+    }
+}

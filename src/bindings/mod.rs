@@ -1,0 +1,15 @@
+//! The only code that knows Node: convert, call, convert.
+//!
+//! Structured values cross as JSON text, which is faster than building objects through N-API.
+//! js/addon/types.ts describes each class for TypeScript.
+
+pub mod acp_client;
+pub mod acp_provider;
+mod call;
+mod host;
+
+use napi_derive::napi;
+
+/// The version of the package that this binary was built from.
+#[napi]
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

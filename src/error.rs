@@ -1,0 +1,84 @@
+//! The one error type that crosses to JavaScript.
+
+use std::fmt;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure with a kind for programs and a message for people.
+#[derive(Clone, Debug)]
+pub struct Error {
+    /// What a caller can branch on.
+    pub kind: ErrorKind,
+    /// The cause and, where there is one, the fix.
+    pub message: String,
+}
+
+/// The class of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The caller sent something that cannot be used.
+    InvalidInput,
+    /// A program could not be started.
+    Spawn,
+    /// A peer's process ended.
+    Exited,
+    /// A peer did not answer in time.
+    Timeout,
+    /// A peer broke its protocol.
+    Protocol,
+    /// A peer answered with an error.
+    Agent,
+    /// A peer wants the user to sign in.
+    AuthRequired,
+    /// A peer does not offer what was asked for.
+    Unsupported,
+    /// Input went past a stated limit.
+    Limit,
+    /// Earlier work is still running.
+    Busy,
+    /// The caller cancelled the work.
+    Cancelled,
+    /// The handle was closed.
+    Closed,
+    /// A fault in this crate.
+    Internal,
+}
+
+impl ErrorKind {
+    /// The value of `error.kind` in JavaScript.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InvalidInput => "invalid_input",
+            Self::Spawn => "spawn",
+            Self::Exited => "exited",
+            Self::Timeout => "timeout",
+            Self::Protocol => "protocol",
+            Self::Agent => "agent",
+            Self::AuthRequired => "auth_required",
+            Self::Unsupported => "unsupported",
+            Self::Limit => "limit",
+            Self::Busy => "busy",
+            Self::Cancelled => "cancelled",
+            Self::Closed => "closed",
+            Self::Internal => "internal",
+        }
+    }
+
+    /// Makes an error of this kind.
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error {
+            kind: self,
+            message: message.into(),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
