@@ -5,7 +5,7 @@ import type { NativeAcpProvider } from "../addon/types.ts";
 import { registerAgentCommands } from "./agent-commands.ts";
 import { Bridge } from "./bridge.ts";
 import { registerModeCommand } from "./mode-command.ts";
-import { createProvider } from "./provider.ts";
+import { registerProvider } from "./provider.ts";
 import type { Dialog, Signal } from "./types.ts";
 
 /** Connects the native provider to one Pi session. */
@@ -24,8 +24,7 @@ export function registerAcp(
     fail: (error) => bridge.notify(`pi-bosun: ${messageOf(error)}`, "error"),
   });
 
-  const provider = createProvider(bridge);
-  pi.registerProvider(provider);
+  registerProvider(bridge);
   registerAgentCommands(bridge);
   registerModeCommand(bridge);
 
@@ -34,17 +33,10 @@ export function registerAcp(
   pi.on("agent_start", (_event, context) => bridge.attach(context));
   pi.on("model_select", () => bridge.refreshFooter());
 
-  pi.on("agent_end", () => {
-    // Registering again makes Pi reread the current model, and save the list.
-    if (native.takeModelsChanged()) {
-      pi.registerProvider(provider);
-    }
-  });
-
   // An agent manages its own context, of which Pi's history is a poor copy. Only `/compact`
   // may trade the agent's session for a summary of that copy.
   pi.on("session_before_compact", (event, context) => ({
-    cancel: event.reason !== "manual" && context.model?.provider === provider.id,
+    cancel: event.reason !== "manual" && context.model?.provider === "acp",
   }));
 
   pi.on("session_shutdown", async () => {

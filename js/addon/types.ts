@@ -38,7 +38,7 @@ export interface NativeAcpProvider extends Asker {
   projectProblem(settingsPath: string): Promise<string | null>;
   models(): string;
   takeModelsChanged(): boolean;
-  restoreModels(saved: string): void;
+  restoreModels(storePath: string): void;
   discover(cwd: string): Promise<void>;
   inspect(key: string, cwd: string): Promise<string>;
   selectMode(key: string, cwd: string, mode: string): Promise<string>;

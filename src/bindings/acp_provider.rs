@@ -89,12 +89,8 @@ impl NativeAcpProvider {
 
     /// Takes in the models that Pi saved.
     #[napi]
-    pub fn restore_models(&self, env: &Env, saved: String) -> napi::Result<()> {
-        call::sync(env, || {
-            self.provider
-                .restore_models(call::argument("saved models", &saved)?);
-            Ok(())
-        })
+    pub fn restore_models(&self, env: &Env, store_path: String) -> napi::Result<()> {
+        call::infallible(env, || self.provider.restore_models(Path::new(&store_path)))
     }
 
     /// Asks every agent for its models.

@@ -1,5 +1,7 @@
 //! The models that Pi lists for our agents, from what each agent has shown so far.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -16,8 +18,6 @@ const DEFAULT_CONTEXT_WINDOW: u64 = 128_000;
 #[derive(Default)]
 pub struct Catalog {
     entries: IndexMap<String, Entry>,
-    /// Whether Pi's saved list has been read, or is older than what agents told us since.
-    is_restored: bool,
 }
 
 /// The fields of a Pi model that depend on the agent.
@@ -35,9 +35,17 @@ struct Entry {
     acp_observed: bool,
 }
 
-/// The models that Pi saved for this provider.
+/// Our part of Pi's `models-store.json`.
 #[derive(Deserialize)]
-pub struct SavedModels(#[serde(deserialize_with = "json::good_items")] Vec<Entry>);
+struct ModelsStore {
+    acp: SavedModels,
+}
+
+#[derive(Deserialize)]
+struct SavedModels {
+    #[serde(deserialize_with = "json::good_items")]
+    models: Vec<Entry>,
+}
 
 /// Splits a Pi model id into the agent's key and the agent's own model id.
 pub fn split_model_id(id: &str) -> (&str, Option<&str>) {
@@ -58,15 +66,17 @@ pub fn agent_level<'a>(levels: &'a Choices, pi_level: &str) -> Option<&'a str> {
 }
 
 impl Catalog {
-    /// Takes in the list that Pi saved, for the agents that have not been heard from.
-    pub fn restore(&mut self, saved: SavedModels) {
-        if std::mem::replace(&mut self.is_restored, true) {
-            return;
+    /// The list that Pi saved. It is only a cache, so one that cannot be read is an empty one.
+    pub fn read(store: &Path) -> Self {
+        let content = std::fs::read(store).unwrap_or_default();
+        let saved = serde_json::from_slice::<ModelsStore>(&content).map(|store| store.acp.models);
+        let entries = saved
+            .into_iter()
+            .flatten()
+            .map(|entry| (entry.id.clone(), entry));
+        Self {
+            entries: entries.collect(),
         }
-        let is_unheard = |entry: &Entry| !self.entries.contains_key(split_model_id(&entry.id).0);
-        let unheard: Vec<Entry> = saved.0.into_iter().filter(is_unheard).collect();
-        self.entries
-            .extend(unheard.into_iter().map(|entry| (entry.id.clone(), entry)));
     }
 
     /// Learns from a live session, and returns whether the list changed.

@@ -30,7 +30,7 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 
 use self::catalog::Catalog;
-pub use self::catalog::SavedModels;
+
 use self::conversation::{Conversation, Link, SignIn};
 use self::dialog::{Approval, User};
 use self::request::{Audience, Request};
@@ -103,9 +103,9 @@ impl Provider {
         self.has_new_models.swap(false, Ordering::Relaxed)
     }
 
-    /// Takes in the list that Pi saved.
-    pub fn restore_models(&self, saved: SavedModels) {
-        self.catalog.lock().restore(saved);
+    /// Starts from the models that Pi saved in its `store` file.
+    pub fn restore_models(&self, store: &Path) {
+        *self.catalog.lock() = Catalog::read(store);
     }
 
     /// Asks every agent for its models at once. One that fails keeps its old list.

@@ -1,0 +1,120 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { RpcPi } from "./rpc.js";
+import { ScriptedLlm } from "./scripted-llm.js";
+import { TerminalPi } from "./terminal.js";
+
+export const packageRoot = resolve(import.meta.dirname, "../..");
+export const modules = join(packageRoot, "node_modules");
+export const piCli = join(modules, "@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+
+/** A scratch home and project in which real Pi runs with this package installed. */
+export class Sandbox {
+  #cleanups = [];
+  #settings = { packages: [packageRoot], quietStartup: true, lastChangelogVersion: "999.0.0" };
+
+  /** `test` is a node:test context, or anything else with an `after` method. */
+  constructor(test) {
+    this.root = realpathSync(mkdtempSync(join(tmpdir(), "bosun-test-")));
+    this.home = join(this.root, "home");
+    this.agentDir = join(this.home, ".pi/agent");
+    this.project = join(this.root, "project");
+    mkdirSync(this.project);
+    // Nothing is inherited, so that no key of the developer's can reach a real service.
+    this.env = {
+      HOME: this.home,
+      PATH: [dirname(process.execPath), join(modules, ".bin"), process.env.PATH].join(delimiter),
+      TMPDIR: tmpdir(),
+      LANG: "C.UTF-8",
+      PI_OFFLINE: "1",
+      npm_config_offline: "true",
+    };
+    this.configure({});
+    test.after(() => this.#close());
+  }
+
+  /** Adds top-level keys to the user's settings. */
+  configure(settings) {
+    Object.assign(this.#settings, settings);
+    this.write(join(this.agentDir, "settings.json"), this.#settings);
+  }
+
+  /** Writes text, or anything else as JSON. A relative path is in the project. */
+  write(path, content) {
+    const file = resolve(this.project, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content, null, 2));
+    return file;
+  }
+
+  read(path) {
+    return readFileSync(resolve(this.project, path), "utf8");
+  }
+
+  /** Cleanups run last to first. */
+  onClose(cleanup) {
+    this.#cleanups.unshift(cleanup);
+  }
+
+  /** Runs `check` once everything has stopped, while the files are still there. */
+  checkAtClose(check) {
+    this.#cleanups.push(check);
+  }
+
+  /** Starts an LLM that answers with `script`, and gives it to Pi as `scripted/one` and `two`. */
+  async scriptModel(script) {
+    const llm = await ScriptedLlm.start(script);
+    this.onClose(() => llm.close());
+    this.write(join(this.agentDir, "models.json"), llm.piModels());
+    return llm;
+  }
+
+  /** Starts Pi with piped streams. */
+  spawnPi(args, { env, cwd = this.project } = {}) {
+    const child = spawn(process.execPath, [piCli, ...args], { cwd, env: { ...this.env, ...env } });
+    const exited = once(child, "exit");
+    this.onClose(async () => {
+      child.kill();
+      await exited;
+    });
+    return child;
+  }
+
+  /** Runs Pi to its end, as in `pi -p …` or `pi install …`. */
+  async run(args, options) {
+    const child = this.spawnPi(args, options);
+    child.stdin.end();
+    const [stdout, stderr, [code]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, "exit"),
+    ]);
+    return { stdout, stderr, code };
+  }
+
+  rpc(args = [], options = {}) {
+    return new RpcPi(this.spawnPi(["--mode", "rpc", ...args], options));
+  }
+
+  /** Starts Pi's TUI in a tmux server of its own. */
+  async terminal(args = []) {
+    const terminal = new TerminalPi(this, [process.execPath, piCli, ...args]);
+    this.onClose(() => terminal.close());
+    await terminal.waitFor(/%\/\d/);
+    return terminal;
+  }
+
+  async #close() {
+    try {
+      for (const cleanup of this.#cleanups) {
+        await cleanup();
+      }
+    } finally {
+      rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    }
+  }
+}
