@@ -38,6 +38,7 @@ test("the permission dialog names the agent and the command; dismissing it cance
   const reply = pi.prompt(script(call, askPermission(), askPermission()));
   const dialog = await pi.dialog();
   assert.equal(dialog.title, "Scripted asks for permission: Terminal\nrm -r build");
+  assert.deepEqual(dialog.options, ["allow once", "reject once", "allow always"]);
   dialog.answer("allow always");
   (await pi.dialog()).answer();
   assert.equal((await reply).text, permissionAnswer("allow_always") + permissionAnswer());

@@ -1,6 +1,6 @@
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Activity, ActivityView } from "./activity-view.ts";
-import type { ActivityEvent } from "./types.ts";
+import type { ActivityEvent, ToolRow } from "./types.ts";
 
 const ACTIVITY_ENTRY = "acp-activity";
 
@@ -28,7 +28,7 @@ export class ActivityLog {
       if (entry.type === "custom" && entry.customType === ACTIVITY_ENTRY) {
         const data = entry.data as ActivityEntry;
         // A call that is still open in the file was cut off with Pi.
-        const isCutOff = data.type === "tool" && isOpen(data);
+        const isCutOff = data.type === "tool" && isOpen(data.row);
         this.#apply(
           data.turn,
           isCutOff ? { ...data, row: { ...data.row, status: "unfinished" } } : data,
@@ -40,7 +40,7 @@ export class ActivityLog {
   /** Shows a change. Of a tool call, only the start and the end are saved. */
   record(turn: string, event: ActivityEvent): void {
     const { rows, revision } = this.#activityOf(turn);
-    const isProgress = event.type === "tool" && isOpen(event) && rows.has(event.row.id);
+    const isProgress = event.type === "tool" && isOpen(event.row) && rows.has(event.row.id);
     this.#apply(turn, event);
     if (!isProgress) {
       this.#pi.appendEntry<ActivityEntry>(ACTIVITY_ENTRY, {
@@ -49,6 +49,11 @@ export class ActivityLog {
         isFirst: revision === 0,
       });
     }
+  }
+
+  /** The title of the newest call that is still under way. */
+  currentCall(turn: string): string | undefined {
+    return [...this.#activityOf(turn).rows.values()].findLast(isOpen)?.title;
   }
 
   #apply(turn: string, event: ActivityEvent): void {
@@ -68,6 +73,6 @@ export class ActivityLog {
   }
 }
 
-function isOpen({ row }: Extract<ActivityEvent, { type: "tool" }>): boolean {
+function isOpen(row: ToolRow): boolean {
   return row.status === "pending" || row.status === "in_progress";
 }

@@ -27,7 +27,7 @@ export function registerAgentCommands(bridge: Bridge): void {
 }
 
 function complete(bridge: Bridge, key: string, prefix: string): AutocompleteItem[] | null {
-  const commands = bridge.agents().find((agent) => agent.key === key)?.commands ?? [];
+  const commands = bridge.agent(key)?.commands ?? [];
   const items = commands
     .filter((command) => command.name.toLowerCase().startsWith(prefix.toLowerCase()))
     .map((command) => ({
@@ -55,7 +55,7 @@ async function run(
 ): Promise<void> {
   const { pi } = bridge;
   await context.waitForIdle();
-  if (bridge.currentAgent()?.key !== key) {
+  if (bridge.currentKey() !== key) {
     const model = context.modelRegistry.find("acp", key);
     if (!model || !(await pi.setModel(model))) {
       throw new Error(`Pi could not switch to acp/${key}.`);

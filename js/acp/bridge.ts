@@ -45,10 +45,13 @@ export class Bridge {
     return status.agents;
   }
 
-  /** The agent behind Pi's current model, if it is one of ours. */
-  currentAgent(): AgentStatus | undefined {
+  /** The key of the agent behind Pi's current model, if it is one of ours. */
+  currentKey(): string | undefined {
     const model = this.context?.model;
-    const key = model?.provider === "acp" ? agentKeyOf(model.id) : undefined;
+    return model?.provider === "acp" ? agentKeyOf(model.id) : undefined;
+  }
+
+  agent(key: string | undefined): AgentStatus | undefined {
     return this.agents().find((agent) => agent.key === key);
   }
 
@@ -57,7 +60,7 @@ export class Bridge {
   }
 
   refreshFooter(): void {
-    const footer = this.currentAgent()?.footer ?? undefined;
+    const footer = this.native.footer(this.currentKey() ?? "") ?? undefined;
     if (footer !== this.#footer) {
       this.#footer = footer;
       this.context?.ui.setStatus("acp", footer);

@@ -17,7 +17,7 @@ export function registerModeCommand(bridge: Bridge): void {
     description: "Switch the current ACP agent to one of its modes",
     getArgumentCompletions: (prefix) =>
       bridge
-        .currentAgent()
+        .agent(bridge.currentKey())
         ?.modes?.options.filter(({ id }) => id.toLowerCase().startsWith(prefix.toLowerCase()))
         .map(({ id, name, description }) => ({
           value: id,
@@ -48,7 +48,7 @@ async function switchMode(
   context: ExtensionContext,
   wanted: string,
 ): Promise<void> {
-  const agent = bridge.currentAgent();
+  const agent = bridge.agent(bridge.currentKey());
   if (!agent) {
     throw new Error("The current model is not an ACP agent. Pick one with /model first.");
   }

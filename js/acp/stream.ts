@@ -96,11 +96,8 @@ class StreamedReply {
       for (const event of events) {
         this.#show(turn, event);
       }
-      if (
-        this.#isInSession &&
-        updates.some((update) => !update.sessionUpdate?.endsWith?.("_chunk"))
-      ) {
-        this.#bridge.refreshFooter();
+      if (this.#isInSession) {
+        this.#refreshStatus(turn, events);
       }
       if (outcome) {
         this.#recordSeparateUsage(outcome);
@@ -119,6 +116,14 @@ class StreamedReply {
       this.#bridge.notify(event.message, event.severity);
     } else {
       this.#bridge.activity.record(turn, event);
+    }
+  }
+
+  #refreshStatus(turn: string, events: ReplyEvent[]): void {
+    this.#bridge.refreshFooter();
+    // The rows stand above the reply, and a long one pushes them off the screen.
+    if (events.some((event) => event.type === "tool")) {
+      this.#bridge.context?.ui.setWorkingMessage(this.#bridge.activity.currentCall(turn));
     }
   }
 

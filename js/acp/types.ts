@@ -17,7 +17,6 @@ export interface AgentStatus {
   failure: string | null;
   modes: AcpChoices | null;
   commands: AcpCommand[] | null;
-  footer: string | null;
 }
 
 export type Dialog =

@@ -36,6 +36,7 @@ export interface NativeAcpTurn {
 export interface NativeAcpProvider extends Asker {
   status(): string;
   projectProblem(settingsPath: string): Promise<string | null>;
+  footer(key: string): string | null;
   models(): string;
   takeModelsChanged(): boolean;
   restoreModels(storePath: string): void;

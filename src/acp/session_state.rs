@@ -234,6 +234,13 @@ impl SessionState {
     }
 }
 
+impl Cost {
+    /// Whether Pi, which counts in dollars, can add it to its totals.
+    pub fn is_in_dollars(&self) -> bool {
+        self.currency.eq_ignore_ascii_case("USD")
+    }
+}
+
 impl Command {
     fn cleaned(self) -> Self {
         Self {

@@ -75,6 +75,12 @@ impl NativeAcpProvider {
         })
     }
 
+    /// An agent's line in Pi's footer.
+    #[napi]
+    pub fn footer(&self, env: &Env, key: String) -> napi::Result<Option<String>> {
+        call::infallible(env, || self.provider.footer(&key))
+    }
+
     /// The models for Pi to list.
     #[napi]
     pub fn models(&self, env: &Env) -> napi::Result<String> {

@@ -1,5 +1,6 @@
 // An ACP agent that does what its prompt says, however wrong. A prompt that is a JSON list of
-// [step, argument] pairs runs those steps; any other is answered "Heard: <text>".
+// [step, argument] pairs, or a key of `config.scripts`, runs those steps. Any other is answered
+// "Heard: <text>".
 //
 // argv[2] is its configuration as JSON. It logs every frame that it receives to `config.log`.
 
@@ -143,7 +144,7 @@ async function runPrompt(id, { sessionId, prompt }) {
   const isSideRequest = prompt[0].text?.includes("Do not call any tool");
   const script = text.startsWith("[[")
     ? JSON.parse(text)
-    : [["say", `Heard: ${text.slice(0, 200)}`]];
+    : (config.scripts?.[text] ?? [["say", `Heard: ${text.slice(0, 200)}`]]);
 
   const { promise: cancelled, resolve } = Promise.withResolvers();
   let stopReason = "end_turn";

@@ -93,6 +93,11 @@ impl Provider {
             .collect()
     }
 
+    /// Agent `key`'s line in Pi's footer.
+    pub fn footer(&self, key: &str) -> Option<String> {
+        status::footer(self.main_conversation(key).ok()?)
+    }
+
     /// The models for Pi to list.
     pub fn models(&self) -> Vec<serde_json::Value> {
         self.catalog.lock().models(&self.settings.agents)

@@ -83,9 +83,7 @@ impl Outcome {
         if context.used > 0 {
             usage.total_tokens = context.used;
         }
-        let dollars = context
-            .cost
-            .filter(|cost| cost.currency.eq_ignore_ascii_case("USD"));
+        let dollars = context.cost.filter(|cost| cost.is_in_dollars());
         let session_cost = dollars.map_or(accounts.billed, |cost| cost.amount.max(0.0));
         // A total that fell was restarted by a new process.
         usage.cost.total = if session_cost < accounts.billed {

@@ -28,7 +28,17 @@ struct PermissionOption {
 ///
 /// Only a person picks an option that the agent remembers: `allow_always` or `reject_always`.
 pub async fn decide(user: &User, request: Value) -> Option<Value> {
-    let Request { tool_call, options } = serde_json::from_value(request).ok()?;
+    let Request {
+        tool_call,
+        mut options,
+    } = serde_json::from_value(request).ok()?;
+    // The dialog starts on the first option, where a stray Enter lands.
+    options.sort_by_key(|option| {
+        (
+            !option.kind.ends_with("_once"),
+            !option.kind.starts_with("allow"),
+        )
+    });
     let of_kind = |kind: &str| options.iter().find(|option| option.kind == kind);
     let choice = match (user.approval, of_kind("allow_once")) {
         (Approval::Automatic, Some(allow_once)) => allow_once,

@@ -19,8 +19,6 @@ pub struct AgentStatus {
     failure: Option<String>,
     modes: Option<Choices>,
     commands: Option<Vec<Command>>,
-    /// What Pi's own footer has no place for: the mode, and a cost that is not in dollars.
-    footer: Option<String>,
 }
 
 /// What an agent sent between turns.
@@ -38,24 +36,13 @@ impl AgentStatus {
         let state = link
             .map(|link| link.session.with_state(Clone::clone))
             .unwrap_or_default();
-        let name = &conversation.agent.launch.name;
-        let mode = state
-            .modes
-            .as_ref()
-            .map(|modes| format!("{} mode", modes.current_name()));
-        let cost = state.usage.and_then(|usage| usage.cost);
-        let cost = cost.filter(|cost| !cost.currency.eq_ignore_ascii_case("USD"));
-        let cost =
-            cost.map(|cost| text::headline(&format!("{:.2} {}", cost.amount, cost.currency)));
-        let facts: Vec<String> = mode.into_iter().chain(cost).collect();
         Self {
             key: conversation.agent.key.clone(),
-            name: name.clone(),
+            name: conversation.agent.launch.name.clone(),
             pid: conversation.live_link().map(|link| link.client.pid()),
             failure: conversation.memory.lock().failure.clone(),
             modes: state.modes,
             commands: state.commands,
-            footer: (!facts.is_empty()).then(|| format!("{name}: {}", facts.join(", "))),
         }
     }
 }
@@ -72,4 +59,20 @@ impl Aside {
             events,
         })
     }
+}
+
+/// What Pi's own footer has no place for: the mode, and a cost that is not in dollars.
+pub(super) fn footer(conversation: &Conversation) -> Option<String> {
+    let facts: Vec<String> = conversation.link()?.session.with_state(|state| {
+        let mode = state
+            .modes
+            .as_ref()
+            .map(|modes| format!("{} mode", modes.current_name()));
+        let cost = state.usage.as_ref().and_then(|usage| usage.cost.as_ref());
+        let cost = cost.filter(|cost| !cost.is_in_dollars());
+        let cost =
+            cost.map(|cost| text::headline(&format!("{:.2} {}", cost.amount, cost.currency)));
+        mode.into_iter().chain(cost).collect()
+    });
+    (!facts.is_empty()).then(|| format!("{}: {}", conversation.agent.launch.name, facts.join(", ")))
 }
