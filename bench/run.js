@@ -1,0 +1,32 @@
+// `npm run bench [-- name …]`: every figure of docs/performance.md, beside its peer, in one run.
+
+import { cpus } from "node:os";
+import * as acp from "./acp/benchmarks.js";
+import { load } from "./load.js";
+
+const benchmarks = { load, ...acp };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+const unknown = names.filter((name) => !(name in benchmarks));
+if (unknown.length > 0) {
+  console.error(
+    `No benchmark ${unknown.join(", ")}. There are: ${Object.keys(benchmarks).join(", ")}.`,
+  );
+  process.exit(2);
+}
+
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, ${process.platform}, Node ${process.versions.node}\n`,
+);
+console.log("| Name | Figure | pi-bosun | Peer | Ratio | Target |\n|---|---|---|---|---|---|");
+for (const name of names) {
+  const cleanups = [];
+  try {
+    for await (const row of benchmarks[name]({ after: (cleanup) => cleanups.push(cleanup) })) {
+      const { figure, ours, peer = "", ratio = "", target, isMet } = row;
+      const verdict = target ? `${target}: ${isMet ? "met" : "MISSED"}` : "";
+      console.log(`| ${name} | ${figure} | ${ours} | ${peer} | ${ratio} | ${verdict} |`);
+    }
+  } finally {
+    await Promise.all(cleanups.map((cleanup) => cleanup()));
+  }
+}
