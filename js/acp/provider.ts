@@ -1,56 +1,59 @@
 import { join } from "node:path";
-import type { Model, Provider, RefreshModelsContext } from "@earendil-works/pi-ai";
-import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import type { RefreshModelsContext } from "@earendil-works/pi-ai";
+import { getAgentDir, type ProviderConfig } from "@earendil-works/pi-coding-agent";
 import type { Bridge } from "./bridge.ts";
 import { streamReply } from "./stream.ts";
+import type { AcpModel } from "./types.ts";
 
-/** Registers the `acp` provider, and keeps Pi's model list up to date. */
+/**
+ * Registers the `acp` provider, and keeps Pi's model list up to date.
+ *
+ * Pi may pick its first model before it has checked a new provider's auth or handed it its saved
+ * models, and then quietly takes another provider's. So we read the saved list ourselves, and
+ * register a config with a key, which Pi believes at once, and not a `Provider` object.
+ */
 export function registerProvider(bridge: Bridge): void {
   const { pi, native } = bridge;
+  native.restoreModels(join(getAgentDir(), "models-store.json"));
+  // Changed in place, since each refresh starts again from the list that was registered.
+  const models: AcpModel[] = JSON.parse(native.models());
   let isUnsaved = false;
-  const getModels = (): Model<"acp">[] => JSON.parse(native.models());
 
-  async function refreshModels(refresh: RefreshModelsContext): Promise<void> {
-    if (refresh.allowNetwork) {
-      await native.discover(bridge.cwd);
-      bridge.refreshFooter();
-      if (native.takeModelsChanged()) {
-        isUnsaved = true;
-      }
-    }
-    if (isUnsaved) {
-      isUnsaved = !(await refresh.publish({ persist: { models: getModels() } }));
+  function updateModels(): void {
+    if (native.takeModelsChanged()) {
+      models.splice(0, models.length, ...JSON.parse(native.models()));
+      isUnsaved = true;
     }
   }
 
-  const stream: Provider<"acp">["streamSimple"] = (model, context, options) =>
-    streamReply(bridge, model, context, options ?? {});
+  async function refreshModels(refresh: RefreshModelsContext): Promise<AcpModel[]> {
+    if (refresh.allowNetwork) {
+      await native.discover(bridge.cwd);
+      bridge.refreshFooter();
+      updateModels();
+    }
+    if (isUnsaved) {
+      isUnsaved = !(await refresh.publish({ persist: { models } }));
+    }
+    return models;
+  }
 
-  const provider: Provider<"acp"> = {
-    id: "acp",
+  const config: ProviderConfig = {
     name: "ACP agents",
-    // Each agent signs in by itself, so Pi must never hold a model back for want of a key.
-    auth: {
-      apiKey: { name: "ACP agents", resolve: async () => ({ auth: {}, source: "acp.agents" }) },
-    },
-    getModels,
+    api: "acp",
+    apiKey: "Each agent signs in by itself",
+    models,
     refreshModels,
-    stream,
-    streamSimple: stream,
+    streamSimple: (model, transcript, options) =>
+      streamReply(bridge, model, transcript, options ?? {}),
   };
-
-  // Pi may pick its first model before it has checked a new provider's auth or handed it its
-  // saved models, and then quietly takes another provider's. So we read the saved list ourselves,
-  // and first register a key, which Pi believes at once.
-  native.restoreModels(join(getAgentDir(), "models-store.json"));
-  pi.registerProvider(provider.id, { apiKey: "unused" });
-  pi.registerProvider(provider);
+  pi.registerProvider("acp", config);
 
   pi.on("agent_end", () => {
-    if (native.takeModelsChanged()) {
-      isUnsaved = true;
-      // This makes Pi reread the current model, and call `refreshModels`.
-      pi.registerProvider(provider);
+    updateModels();
+    // Registering again makes Pi reread the current model, and call `refreshModels`.
+    if (isUnsaved) {
+      pi.registerProvider("acp", config);
     }
   });
 }

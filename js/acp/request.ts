@@ -2,18 +2,18 @@ import {
   getCurrentSystemPrompt,
   getCurrentTools,
   type Message,
-  type Model,
   type SimpleStreamOptions,
   type TranscriptContext,
 } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Bridge } from "./bridge.ts";
+import type { AcpModel } from "./types.ts";
 
 export const CHECKPOINT_ENTRY = "acp-checkpoint";
 
 /** One call of `streamSimple`. */
 export interface Call {
-  model: Model<"acp">;
+  model: AcpModel;
   transcript: TranscriptContext;
   options: SimpleStreamOptions;
   /** The user's session, if its own agent loop made the call. */

@@ -1,6 +1,5 @@
 import type {
   AssistantMessageEventStream,
-  Model,
   SimpleStreamOptions,
   TranscriptContext,
 } from "@earendil-works/pi-ai";
@@ -9,14 +8,14 @@ import type { NativeAcpExchange } from "../addon/types.ts";
 import { MessageWriter } from "../pi/message-writer.ts";
 import { agentKeyOf, type Bridge } from "./bridge.ts";
 import { type Call, CHECKPOINT_ENTRY, callingSession, describeRequest } from "./request.ts";
-import type { Outcome, Prepared, Progress, ReplyEvent } from "./types.ts";
+import type { AcpModel, Outcome, Prepared, Progress, ReplyEvent } from "./types.ts";
 
 const MAX_WAIT_FOR_PI_MS = 1000;
 
 /** The provider's `streamSimple`. */
 export function streamReply(
   bridge: Bridge,
-  model: Model<"acp">,
+  model: AcpModel,
   transcript: TranscriptContext,
   options: SimpleStreamOptions,
 ): AssistantMessageEventStream {

@@ -1,8 +1,10 @@
 // The JSON that src/acp/provider writes.
 
-import type { Usage } from "@earendil-works/pi-ai";
+import type { Api, Model, Usage } from "@earendil-works/pi-ai";
 import type { AcpChoices, AcpCommand, AcpUpdate } from "../../index.d.ts";
 import type { Severity } from "../pi/part.ts";
+
+export type AcpModel = Model<Api>;
 
 export interface ProviderStatus {
   agents: AgentStatus[];

@@ -14,16 +14,22 @@ static TERMINAL_CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Removes everything that a terminal would obey instead of print.
 pub fn printable(text: &str) -> String {
-    let is_control = |character: char| character.is_control() && !matches!(character, '\n' | '\t');
     let mut result = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
-        if line.contains(is_control) {
+        if may_hold_controls(line) {
             result.push_str(&TERMINAL_CONTROLS.replace_all(line, ""));
         } else {
             result.push_str(line);
         }
     }
     result
+}
+
+/// Has no early exit, so that it compiles to vector instructions. 0xC2 opens each C1 control.
+fn may_hold_controls(line: &str) -> bool {
+    let is_suspect = |byte| matches!(byte, 0x00..=0x08 | 0x0B..=0x1F | 0x7F | 0xC2);
+    line.bytes()
+        .fold(false, |found, byte| found | is_suspect(byte))
 }
 
 /// The first line that is not blank, printable and at most 200 characters long.

@@ -173,7 +173,8 @@ impl Entry {
         for (field, value) in [
             ("provider", json!("acp")),
             ("api", json!("acp")),
-            ("baseUrl", json!("")),
+            // Pi insists on one.
+            ("baseUrl", json!("stdio:")),
             // An agent that takes no images is told that there was one.
             ("input", json!(["text", "image"])),
             (
