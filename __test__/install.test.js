@@ -41,7 +41,7 @@ async function installAndPrompt(sandbox, source, env) {
 
 test("the tarball installs in Pi with no toolchain, under npm's strictest script policy", async (t) => {
   const { sandbox } = withAgent(t);
-  // With no home of its own, cargo cannot run.
+  // With an empty home, cargo has nothing to build from.
   const env = { npm_config_strict_allow_scripts: "true", CARGO_HOME: join(sandbox.root, "absent") };
   await installAndPrompt(sandbox, `npm:pi-bosun@file:${await pack(sandbox)}`, env);
 });

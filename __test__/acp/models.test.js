@@ -46,6 +46,18 @@ for (const [choices, method] of [
   });
 }
 
+test("the bare id restores a starting model that the agent does not list", async (t) => {
+  const { sandbox, agent } = withAgent(t, { choices: "older", startingModel: "pinned" });
+  const pi = sandbox.rpc(["--model", "acp/bot/fast"]);
+  await pi.prompt("One");
+  await pi.send("set_model", { provider: "acp", modelId: "bot" });
+  await pi.prompt("Two");
+  assert.deepEqual(
+    agent.calls("session/set_model").map(({ modelId }) => modelId),
+    ["fast", "pinned"],
+  );
+});
+
 test("a saved default model is never passed over for another provider's", async (t) => {
   const { sandbox } = withAgent(t, { choices: "older" });
   await sandbox.scriptModel();

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::choices::Setting;
+use super::choices::{Choices, Setting};
 use super::connection::{Connection, parse_result};
 use super::feed::{Delivery, Feed, Update};
 use super::router::Listener;
@@ -73,19 +73,14 @@ impl Session {
         self.inner.lock().idle_updates.take()
     }
 
-    /// Sets a model, mode or thinking level by id or name. A value in force is not sent again.
+    /// Sets a model, mode or thinking level to one that the agent lists, by id or name.
     pub async fn select(self: &Arc<Self>, setting: Setting, wanted: &str) -> Result<()> {
-        let (name, noun) = (&self.connection.name, setting.noun());
-        let Some(choices) = self.with_state(|state| state.choices(setting).cloned()) else {
-            return Err(
-                ErrorKind::Unsupported.because(format!("{name} offers no choice of {noun}."))
-            );
-        };
-        let id = match choices.find(wanted) {
-            _ if choices.current == wanted => return Ok(()),
-            Some(choice) if choice.id == choices.current => return Ok(()),
-            Some(choice) => choice.id.clone(),
+        let choices = self.choices(setting)?;
+        match choices.find(wanted) {
+            Some(choice) => self.set(setting, &choice.id).await,
+            None if choices.current == wanted => Ok(()),
             None => {
+                let (name, noun) = (&self.connection.name, setting.noun());
                 let ids: Vec<&str> = choices
                     .options
                     .iter()
@@ -95,11 +90,20 @@ impl Session {
                     "{name} has no {noun} `{wanted}`. It offers: {}.",
                     ids.join(", ")
                 );
-                return Err(ErrorKind::InvalidInput.because(message));
+                Err(ErrorKind::InvalidInput.because(message))
             }
-        };
+        }
+    }
 
-        let (method, params) = choices.request(setting, &self.id, &id);
+    /// Sets a value by id, even one that is not listed, such as the model in the agent's own
+    /// settings. A value in force is not sent again.
+    pub async fn set(self: &Arc<Self>, setting: Setting, id: &str) -> Result<()> {
+        let choices = self.choices(setting)?;
+        if choices.current == id {
+            return Ok(());
+        }
+        let (method, params) = choices.request(setting, &self.id, id);
+        let id = id.to_owned();
         let session = self.clone();
         let apply = move |setup: SessionSetup| {
             let state = &mut session.inner.lock().state;
@@ -227,6 +231,14 @@ impl Session {
         if let Some(turn) = turn {
             turn.wait_for_room().await;
         }
+    }
+
+    fn choices(&self, setting: Setting) -> Result<Choices> {
+        self.with_state(|state| state.choices(setting).cloned())
+            .ok_or_else(|| {
+                let (name, noun) = (&self.connection.name, setting.noun());
+                ErrorKind::Unsupported.because(format!("{name} offers no choice of {noun}."))
+            })
     }
 
     fn unanswered_turn(&self) -> Option<Arc<TurnChannel>> {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -84,6 +85,17 @@ impl<'file> Section<'file> {
         value
             .inspect_err(|_| self.report(key, &format!("must be {expected}")))
             .ok()
+    }
+
+    /// The value of `key`, which counts milliseconds.
+    pub fn duration(&self, key: &str) -> Option<Duration> {
+        let expected = "a number of milliseconds, 1 or more";
+        let milliseconds: f64 = self.get(key, expected)?;
+        if milliseconds < 1.0 {
+            self.report(key, &format!("must be {expected}"));
+            return None;
+        }
+        Some(Duration::from_millis(milliseconds as u64))
     }
 
     /// The object under `key`.

@@ -37,7 +37,7 @@ const chunk = (text, sessionUpdate = "agent_message_chunk") => ({
 });
 
 class Session {
-  model = "fast";
+  model = config.startingModel ?? "fast";
   mode = "code";
   effort = "medium";
 

@@ -275,17 +275,16 @@ impl Active {
 /// The model goes first, since it decides which levels there are.
 async fn select_model_and_level(request: &Request, link: &Link) -> Result<()> {
     let session = &link.session;
-    let is_offered = |model: &&str| {
-        session.with_state(|state| {
-            state
-                .models
-                .as_ref()
-                .is_some_and(|models| models.find(model).is_some())
-        })
-    };
-    let default_model = link.default_model.as_deref().filter(is_offered);
-    if let Some(model) = split_model_id(&request.model).1.or(default_model) {
-        session.select(Setting::Model, model).await?;
+    let has_models = session.with_state(|state| state.models.is_some());
+    match (
+        split_model_id(&request.model).1,
+        link.default_model.as_deref(),
+    ) {
+        (Some(model), _) => session.select(Setting::Model, model).await?,
+        (None, Some(default)) if has_models && !default.is_empty() => {
+            session.set(Setting::Model, default).await?
+        }
+        (None, _) => {}
     }
     let level = session.with_state(|state| {
         catalog::agent_level(state.thought_levels.as_ref()?, request.thinking.as_ref()?)

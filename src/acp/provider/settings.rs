@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::acp::launch::{DEFAULT_HANDSHAKE_TIMEOUT, Launch};
 use crate::sys::settings::{Section, SettingsFile};
+use crate::sys::text;
 
 const GLOBAL_KEYS: [&str; 3] = ["agents", "autoApproveTools", "handshakeTimeoutMs"];
 const AGENT_KEYS: [&str; 6] = ["command", "args", "name", "env", "authMethod", "mode"];
@@ -86,8 +87,7 @@ pub fn project_problem(path: &Path) -> Option<String> {
 }
 
 fn read_agents(acp: &Section<'_>, debug: bool) -> Vec<Agent> {
-    let timeout = acp.get::<std::num::NonZeroU32>("handshakeTimeoutMs", "a whole number above 0");
-    let timeout = timeout.map(|milliseconds| Duration::from_millis(milliseconds.get().into()));
+    let timeout = acp.duration("handshakeTimeoutMs");
     let Some(entries) = acp.section("agents") else {
         return Vec::new();
     };
@@ -126,7 +126,9 @@ fn read_agent(
         agent.report("command", "is required");
         return None;
     }
-    let name = agent.get("name", "a string");
+    let name = agent
+        .get::<String>("name", "a string")
+        .map(|name| text::headline(&name));
     let auth_method = agent.get("authMethod", "a string");
     let args = agent.get("args", "a list of strings");
     let env = agent.get("env", "an object whose values are strings");
@@ -142,7 +144,9 @@ fn read_agent(
         return None;
     }
     let launch = Launch {
-        name: name.unwrap_or_else(|| key.to_owned()),
+        name: name
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| key.to_owned()),
         command: command?,
         args: args.unwrap_or_default(),
         env: env.unwrap_or_default(),
@@ -243,6 +247,23 @@ mod tests {
                 (settings.auto_approve, settings.problems.len()),
                 (expected, problem_count)
             );
+        }
+    }
+
+    #[test]
+    fn a_timeout_is_any_positive_number() {
+        for (value, expected, problem_count) in
+            [("500.0", 500, 0), ("0", 30_000, 1), ("\"5\"", 30_000, 1)]
+        {
+            let agents = r#"{"a": {"command": "x"}}"#;
+            let content =
+                format!(r#"{{"acp": {{"handshakeTimeoutMs": {value}, "agents": {agents}}}}}"#);
+            let settings = read(&content, None);
+            assert_eq!(
+                settings.agents[0].launch.handshake_timeout.as_millis(),
+                expected
+            );
+            assert_eq!(settings.problems.len(), problem_count);
         }
     }
 

@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
 use tokio::process::Command;
-use windows::Win32::System::Threading::CREATE_NO_WINDOW;
 
 use super::{Pipes, Program, take_pipes};
+
+/// The process creation flag that keeps a console window from opening.
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 pub struct Tree {
     job: Box<dyn ChildWrapper>,
