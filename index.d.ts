@@ -12,6 +12,7 @@ export type ErrorKind =
   | "busy"
   | "cancelled"
   | "closed"
+  | "io"
   | "internal"
   | "addon";
 

@@ -45,7 +45,7 @@ test("the settings in docs/acp.md are valid, and Codex has the mode that they na
   const pi = sandbox.rpc(["--model", "acp/codex"]);
   assert.match(await pi.command("/codex"), /^Commands of Codex/);
   const report = await pi.command("/bosun");
-  assert.match(report, /acp\/codex \(Codex\): running.*acp\/gemini.*Permissions: asked\.$/s);
+  assert.match(report, /acp\/codex \(Codex\): running.*acp\/gemini.*Permissions: asked/s);
 });
 
 test("the example in docs/api.md runs", async (t) => {

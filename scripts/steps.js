@@ -2,7 +2,7 @@
 // packages, since they are what installs the packages.
 
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -27,12 +27,13 @@ export function buildAddon(env = {}) {
   renameSync(staged, binary);
 }
 
-/** Compiles what `import "pi-bosun"` loads. Pi itself reads the TypeScript. */
+/** Compiles the API and the command for plain Node. Pi itself reads the TypeScript. */
 export function buildApi() {
   const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   // npm uses the installed compiler, and fetches one where there are no devDependencies.
   const compiler = `--package=typescript@${devDependencies.typescript}`;
   npm(["exec", "--yes", compiler, "--", "tsc", "--project", "tsconfig.build.json"]);
+  chmodSync(join(root, "dist/cli/main.js"), 0o755);
 }
 
 /** @param {string[]} args */

@@ -1,6 +1,7 @@
 //! The one error type that crosses to JavaScript.
 
 use std::fmt;
+use std::path::Path;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -42,6 +43,8 @@ pub enum ErrorKind {
     Cancelled,
     /// The handle was closed.
     Closed,
+    /// A file, socket or download failed.
+    Io,
     /// A fault in this crate.
     Internal,
 }
@@ -62,6 +65,7 @@ impl ErrorKind {
             Self::Busy => "busy",
             Self::Cancelled => "cancelled",
             Self::Closed => "closed",
+            Self::Io => "io",
             Self::Internal => "internal",
         }
     }
@@ -72,6 +76,20 @@ impl ErrorKind {
             kind: self,
             message: message.into(),
         }
+    }
+}
+
+/// Says what was being done when the system refused.
+pub trait IoContext<T> {
+    /// Turns a failure into "Could not `action` `path`: cause".
+    fn while_trying_to(self, action: &str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for std::io::Result<T> {
+    fn while_trying_to(self, action: &str, path: &Path) -> Result<T> {
+        self.map_err(|error| {
+            ErrorKind::Io.because(format!("Could not {action} {}: {error}", path.display()))
+        })
     }
 }
 

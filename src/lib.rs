@@ -1,11 +1,15 @@
 //! The native core of pi-bosun.
 //!
-//! Imports point one way: `bindings` → parts (`acp`) → `sys`. Only `bindings` knows Node.
+//! Imports point one way: `bindings` → `cli` → parts (`acp`, `broker`) → `pi` → `sys`.
+//! Only `bindings` knows Node.
 //! docs/architecture.md has the map.
 
 pub mod acp;
 pub mod bindings;
+pub mod broker;
+pub mod cli;
 pub mod error;
+pub mod pi;
 pub mod sys;
 
 #[cfg(test)]

@@ -169,6 +169,9 @@ test("bad input is refused with its cause", async (t) => {
   }
   const { client, session } = await connect(t);
   await assert.rejects(session.prompt(42).result(), { kind: "invalid_input" });
+  const turn = session.prompt("Hello");
+  await turn.result();
+  await assert.rejects(turn.text(), { kind: "invalid_input", message: /dropped/ });
   await assert.rejects(client.resumeSession("old"), { kind: "unsupported" });
 });
 

@@ -1,6 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { script, toolCall, withAgent } from "./support/scripted.js";
+import {
+  askPermission,
+  permissionAnswer,
+  script,
+  toolCall,
+  withAgent,
+} from "./support/scripted.js";
 
 const MEBIBYTE = 1 << 20;
 
@@ -29,6 +35,40 @@ test("junk, split frames and unknown or malformed updates do not break a turn", 
     ),
   ]);
   assert.deepEqual({ stdout, code }, { stdout: "abé😀🎉!\n", code: 0 });
+});
+
+test("a frame behind unfinished output counts, and one that a log line quotes does not", async (t) => {
+  const { sandbox } = withAgent(t, { logsToStdout: true });
+  const steps = [
+    ["sayBehind", ["Loading... ", "a"]],
+    ["sayBehind", ["sending: ", "b"]],
+    ["say", "b"],
+    ["say", "c"],
+    ["sayBehind", ["sent: ", "c"]],
+    askPermission(undefined, 3),
+    ["raw", "Saving: "],
+  ];
+  assert.equal(
+    (await sandbox.run(["-p", script(...steps)])).stdout,
+    `abc\n\n${permissionAnswer("allow_once")}\n`,
+  );
+});
+
+test("an error with no id fails the request that it follows", async (t) => {
+  const { sandbox } = withAgent(t);
+  const rejection = '{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Too large"}}\n';
+  assert.match(
+    (await sandbox.run(["-p", script(["raw", rejection], ["hang"])])).stderr,
+    /reported: Too large/,
+  );
+});
+
+test("what an agent prints while it signs in is shown", async (t) => {
+  const config = { requiresAuth: true, neverAnswers: "authenticate", signInCode: "Enter ABC-123" };
+  const pi = withAgent(t, config, { agent: { authMethod: "token" } }).sandbox.rpc();
+  assert.match(await pi.command("/bot"), /Send it a prompt to sign in/);
+  await pi.send("prompt", { message: "Hello" });
+  await pi.waitFor((record) => record.message === "Scripted: Enter ABC-123");
 });
 
 test("a request that we do not serve gets method-not-found", async (t) => {
@@ -207,4 +247,5 @@ test("a sign-in that lapses is renewed before the next prompt", async (t) => {
   assert.match(refused.errorMessage, /Sign in with the agent's own command/);
   await pi.prompt("Again");
   assert.deepEqual(agent.methods().slice(-3), ["authenticate", "session/resume", "session/prompt"]);
+  assert.match(agent.prompts()[1].text, /<user>\n\[\["fail".*Again$/s, "it never read the first");
 });

@@ -58,6 +58,27 @@ test("the bare id restores a starting model that the agent does not list", async
   );
 });
 
+test("a level reaches a model that has levels though the default has none", async (t) => {
+  const { sandbox, agent } = withAgent(t, { choices: "configOptions", onlyDeepThinks: true });
+  await sandbox.run(["-p", "Learn the models"]);
+  await sandbox.run(["-p", "--model", "acp/bot/deep/v2", "--thinking", "high", "One", "Two"]);
+  assert.deepEqual(
+    agent.calls("session/set_config_option").map(({ value }) => value),
+    ["deep/v2", "High"],
+  );
+});
+
+test("what the agent's own commands switch stays switched", async (t) => {
+  const { sandbox, agent } = withAgent(t, { choices: "configOptions" });
+  const changes = { model: "deep/v2", mode: "read-only", style: "plan" };
+  await sandbox.run(["-p", script(["switchItself", changes], ["say", "ok"]), "Next"]);
+  assert.deepEqual(agent.calls("session/set_config_option"), []);
+
+  await sandbox.run(["-p", "--continue", "In a new session"]);
+  assert.equal(agent.calls("session/set_mode")[0].modeId, "read-only");
+  assert.equal(agent.calls("session/set_config_option")[0].value, "plan");
+});
+
 test("a saved default model is never passed over for another provider's", async (t) => {
   const { sandbox } = withAgent(t, { choices: "older" });
   await sandbox.scriptModel();
@@ -172,11 +193,12 @@ test("a mode is picked from a dialog, shown in the footer, and kept over a resta
     ),
   );
   assert.equal(footer(), "Scripted: CODE mode");
+  await pi.command("/acp-mode read-only");
   await pi.quit();
   await sandbox.run(["-p", "--continue", "Hello"]);
   assert.deepEqual(
     agent.calls("session/set_mode").map(({ modeId }) => modeId),
-    ["read-only", "read-only"],
+    ["read-only", "read-only", "read-only"],
   );
 });
 

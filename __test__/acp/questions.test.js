@@ -44,6 +44,23 @@ test("the permission dialog names the agent and the command; dismissing it cance
   assert.equal((await reply).text, permissionAnswer("allow_always") + permissionAnswer());
 });
 
+test("a long request is read page by page, and Enter approves only on the last", async (t) => {
+  const { sandbox } = withAgent(t, {}, { autoApproveTools: false });
+  const pi = sandbox.rpc();
+  const title = Array.from({ length: 30 }, (_, index) => `echo ${index}`).join("\n");
+  const reply = pi.prompt(script(toolCall("1", { title }), askPermission()));
+  let shown = "";
+  for (let first = ""; first !== "allow once"; ) {
+    const dialog = await pi.dialog();
+    assert.ok(dialog.title.split("\n").length <= 10);
+    shown += dialog.title;
+    [first] = dialog.options;
+    dialog.answer(first);
+  }
+  assert.equal(shown, `Scripted asks for permission: ${title}`);
+  assert.equal((await reply).text, permissionAnswer("allow_once"));
+});
+
 test("a question that the agent withdraws is closed", async (t) => {
   const { sandbox } = withAgent(t, {}, { autoApproveTools: false });
   const reply = await sandbox

@@ -62,6 +62,18 @@ test(
   },
 );
 
+test("Pi takes input while /<key> waits for a slow agent", options, async (t) => {
+  const pi = await withAgent(
+    t,
+    { neverAnswers: "initialize" },
+    { handshakeTimeoutMs: 600_000 },
+  ).sandbox.terminal();
+  pi.submit("/bot");
+  await pi.waitFor(/Starting Scripted…/);
+  pi.submit("/bosun");
+  await pi.waitFor(/Permissions: approved/);
+});
+
 test("Esc stops a turn, and the agent's commands complete", options, async (t) => {
   const slow = [toolCall("1", { title: "sleep 600", status: "in_progress" }), ["awaitCancel"]];
   const { sandbox } = withAgent(t, { scripts: { slow } });

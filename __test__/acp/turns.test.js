@@ -134,6 +134,31 @@ test("tokens, context size and cost reach Pi's totals, across a restart too", as
   assert.equal((await second.send("get_session_stats")).cost, 0.75);
 });
 
+test("a cost is not counted again after Pi was killed in a turn", async (t) => {
+  const { sandbox } = withAgent(t, { restores: "resume" });
+  const first = sandbox.rpc();
+  await first.prompt(script(usageUpdate(1, 5), ["say", "ok"]));
+  await first.send("prompt", { message: script(["hang"]) });
+  await until(() => first.entries("acp-checkpoint").length === 2);
+  first.child.kill("SIGKILL");
+  await first.exited;
+
+  const second = sandbox.rpc(["--continue"]);
+  await second.prompt(script(usageUpdate(1, 5.5), ["say", "ok"]));
+  assert.equal((await second.send("get_session_stats")).cost, 5.5);
+});
+
+test("a tool that ends after an abort is still recorded", async (t) => {
+  const { sandbox, agent } = withAgent(t);
+  const pi = sandbox.rpc();
+  await pi.send("prompt", {
+    message: script(["awaitCancel"], toolCall("1", { title: "Edit", status: "completed" })),
+  });
+  await agent.waitForPrompts(1);
+  await pi.send("abort");
+  await until(() => pi.entries("acp-activity").some(({ row }) => row.status === "completed"));
+});
+
 test("a cost that is not in dollars goes to the status line", async (t) => {
   const { sandbox } = withAgent(t);
   const pi = sandbox.rpc();

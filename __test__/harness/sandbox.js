@@ -10,6 +10,7 @@ import { TerminalPi } from "./terminal.js";
 
 export const packageRoot = resolve(import.meta.dirname, "../..");
 export const modules = join(packageRoot, "node_modules");
+export const bosunCli = join(packageRoot, "dist/cli/main.js");
 export const piCli = join(modules, "@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 
 /** A scratch home and project in which real Pi runs with this package installed. */
@@ -74,11 +75,17 @@ export class Sandbox {
   }
 
   /** Starts Pi with piped streams. */
-  spawnPi(args, { env, cwd = this.project } = {}) {
-    const child = spawn(process.execPath, [piCli, ...args], { cwd, env: { ...this.env, ...env } });
+  spawnPi(args, options) {
+    return this.spawnNode([piCli, ...args], options);
+  }
+
+  spawnNode(args, { env, cwd = this.project } = {}) {
+    const child = spawn(process.execPath, args, { cwd, env: { ...this.env, ...env } });
     const exited = once(child, "exit");
     this.onClose(async () => {
       child.kill();
+      // A test may have stopped it.
+      child.kill("SIGCONT");
       await exited;
     });
     return child;

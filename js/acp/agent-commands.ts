@@ -1,9 +1,7 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import type { AcpCommand } from "../../index.d.ts";
-import { messageOf } from "../addon/load.ts";
 import type { Bridge } from "./bridge.ts";
-import type { AgentStatus } from "./types.ts";
 
 /** Another extension may take the message, and then no run starts. */
 const RUN_START_WAIT_MS = 5000;
@@ -14,13 +12,11 @@ export function registerAgentCommands(bridge: Bridge): void {
     bridge.pi.registerCommand(key, {
       description: `Run a slash command of ${name}`,
       getArgumentCompletions: (prefix) => complete(bridge, key, prefix),
-      handler: async (args, context) => {
+      handler: (args, context) => {
         const command = args.trim().replace(/^\//, "");
-        try {
-          await (command === "" ? list(bridge, key) : run(bridge, context, key, `/${command}`));
-        } catch (error) {
-          bridge.notify(messageOf(error), "error");
-        }
+        const work = () =>
+          command === "" ? list(bridge, key) : run(bridge, context, key, `/${command}`);
+        return bridge.runCommand(context, work);
       },
     });
   }
@@ -39,7 +35,7 @@ function complete(bridge: Bridge, key: string, prefix: string): AutocompleteItem
 }
 
 async function list(bridge: Bridge, key: string): Promise<void> {
-  const { name, commands }: AgentStatus = JSON.parse(await bridge.native.inspect(key, bridge.cwd));
+  const { name, commands } = await bridge.inspect(key);
   const lines = (commands ?? []).map(
     (command) => `  /${key} ${usage(command)}  ${command.description}`,
   );

@@ -1,9 +1,17 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../addon/load.ts";
 import type { NativeAcpProvider } from "../addon/types.ts";
 import { notify, type Severity } from "../pi/part.ts";
 import { ActivityLog } from "./activity-log.ts";
 import { Asides } from "./asides.ts";
 import type { AgentStatus, Answer, Dialog, ProviderStatus } from "./types.ts";
+
+const PREFERENCES_ENTRY = "acp-preferences";
+
+interface PreferencesEntry {
+  agent: string;
+  preferences: unknown;
+}
 
 /** The native provider and the Pi session that it serves. */
 export class Bridge {
@@ -16,6 +24,7 @@ export class Bridge {
   /** What `/<key>` has just sent as a user message. */
   pendingCommand: string | undefined;
   #footer: string | undefined;
+  #hasEnded = false;
 
   constructor(pi: ExtensionAPI, native: NativeAcpProvider) {
     this.pi = pi;
@@ -31,6 +40,7 @@ export class Bridge {
   attach(context: ExtensionContext): void {
     if (!this.context) {
       this.activity.load(context.sessionManager.getEntries());
+      this.#restorePreferences(context);
     }
     this.context = context;
   }
@@ -38,6 +48,7 @@ export class Bridge {
   detach(): void {
     this.asides.show();
     this.context = undefined;
+    this.#hasEnded = true;
   }
 
   agents(): AgentStatus[] {
@@ -56,7 +67,30 @@ export class Bridge {
   }
 
   notify(message: string, severity: Severity): void {
-    notify(this.context, message, severity);
+    if (!this.#hasEnded) {
+      notify(this.context, message, severity);
+    }
+  }
+
+  /** Runs a slash command. The TUI takes no input while it waits for one, so there it does not. */
+  async runCommand(context: ExtensionContext, work: () => Promise<void>): Promise<void> {
+    const done = work().catch((error) => this.notify(messageOf(error), "error"));
+    if (context.mode !== "tui") {
+      await done;
+    }
+  }
+
+  /** An agent's commands and modes, for which it may first have to start. */
+  async inspect(key: string): Promise<AgentStatus> {
+    const agent = this.agent(key);
+    if (agent && !agent.pid && this.context?.mode === "tui") {
+      this.notify(`Starting ${agent.name}…`, "info");
+    }
+    return JSON.parse(await this.native.inspect(key, this.cwd));
+  }
+
+  savePreferences(agent: string, preferences: unknown): void {
+    this.pi.appendEntry<PreferencesEntry>(PREFERENCES_ENTRY, { agent, preferences });
   }
 
   refreshFooter(): void {
@@ -76,6 +110,15 @@ export class Bridge {
       ? ui.select(dialog.title, dialog.options, { signal, blockedKind: dialog.purpose })
       : ui.input(dialog.title, undefined, { signal }));
     return value === undefined ? { type: "dismissed" } : { type: "given", value };
+  }
+
+  #restorePreferences(context: ExtensionContext): void {
+    for (const entry of context.sessionManager.getBranch()) {
+      if (entry.type === "custom" && entry.customType === PREFERENCES_ENTRY) {
+        const { agent, preferences } = entry.data as PreferencesEntry;
+        this.native.restorePreferences(agent, JSON.stringify(preferences));
+      }
+    }
   }
 }
 

@@ -1,19 +1,9 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { messageOf } from "../addon/load.ts";
 import type { Bridge } from "./bridge.ts";
-import type { AgentStatus } from "./types.ts";
-
-const MODE_ENTRY = "acp-mode";
-
-interface ModeEntry {
-  agent: string;
-  mode: string;
-}
 
 /** Registers `/acp-mode`, whose choice holds for the rest of the Pi session. */
 export function registerModeCommand(bridge: Bridge): void {
-  const { pi, native } = bridge;
-  pi.registerCommand("acp-mode", {
+  bridge.pi.registerCommand("acp-mode", {
     description: "Switch the current ACP agent to one of its modes",
     getArgumentCompletions: (prefix) =>
       bridge
@@ -24,22 +14,8 @@ export function registerModeCommand(bridge: Bridge): void {
           label: id,
           description: description || name,
         })) ?? null,
-    handler: async (args, context) => {
-      try {
-        await switchMode(bridge, context, args.trim());
-      } catch (error) {
-        bridge.notify(messageOf(error), "error");
-      }
-    },
-  });
-
-  pi.on("session_start", (_event, context) => {
-    for (const entry of context.sessionManager.getBranch()) {
-      if (entry.type === "custom" && entry.customType === MODE_ENTRY) {
-        const { agent, mode } = entry.data as ModeEntry;
-        native.restoreMode(agent, mode);
-      }
-    }
+    handler: (args, context) =>
+      bridge.runCommand(context, () => switchMode(bridge, context, args.trim())),
   });
 }
 
@@ -54,10 +30,10 @@ async function switchMode(
   }
   const choice = wanted || (await pickMode(bridge, context, agent.key));
   if (choice) {
-    const mode = await bridge.native.selectMode(agent.key, bridge.cwd, choice);
-    bridge.pi.appendEntry<ModeEntry>(MODE_ENTRY, { agent: agent.key, mode });
+    const preferences = JSON.parse(await bridge.native.selectMode(agent.key, bridge.cwd, choice));
+    bridge.savePreferences(agent.key, preferences);
     bridge.refreshFooter();
-    bridge.notify(`${agent.name} is now in mode ${mode}.`, "info");
+    bridge.notify(`${agent.name} is now in mode ${choice}.`, "info");
   }
 }
 
@@ -66,7 +42,7 @@ async function pickMode(
   context: ExtensionContext,
   key: string,
 ): Promise<string | undefined> {
-  const { name, modes }: AgentStatus = JSON.parse(await bridge.native.inspect(key, bridge.cwd));
+  const { name, modes } = await bridge.inspect(key);
   if (!modes) {
     throw new Error(`${name} offers no choice of mode.`);
   }

@@ -20,20 +20,6 @@ export interface Call {
   session: ExtensionContext | undefined;
 }
 
-/** Another extension may borrow the session's id, but only the loop holds the run's signal too. */
-export function callingSession(
-  bridge: Bridge,
-  options: SimpleStreamOptions,
-): ExtensionContext | undefined {
-  const { context } = bridge;
-  const isMainLoop =
-    options.signal !== undefined &&
-    options.signal === context?.signal &&
-    options.sessionId === context.sessionManager.getSessionId() &&
-    options.cacheRetention !== "none";
-  return isMainLoop ? context : undefined;
-}
-
 /** The call as src/acp/provider/request.rs reads it. */
 export function describeRequest(
   bridge: Bridge,

@@ -5,9 +5,10 @@ import type {
 } from "@earendil-works/pi-ai";
 import { messageOf } from "../addon/load.ts";
 import type { NativeAcpExchange } from "../addon/types.ts";
+import { isMainLoop } from "../pi/main-loop.ts";
 import { MessageWriter } from "../pi/message-writer.ts";
 import { agentKeyOf, type Bridge } from "./bridge.ts";
-import { type Call, CHECKPOINT_ENTRY, callingSession, describeRequest } from "./request.ts";
+import { type Call, CHECKPOINT_ENTRY, describeRequest } from "./request.ts";
 import type { AcpModel, Outcome, Prepared, Progress, ReplyEvent } from "./types.ts";
 
 const MAX_WAIT_FOR_PI_MS = 1000;
@@ -19,7 +20,12 @@ export function streamReply(
   transcript: TranscriptContext,
   options: SimpleStreamOptions,
 ): AssistantMessageEventStream {
-  const call = { model, transcript, options, session: callingSession(bridge, options) };
+  const call = {
+    model,
+    transcript,
+    options,
+    session: isMainLoop(bridge.context, options) ? bridge.context : undefined,
+  };
   const reply = new StreamedReply(bridge, call);
   void reply.run();
   return reply.writer.stream;
@@ -80,14 +86,16 @@ class StreamedReply {
     if (this.#isInSession) {
       this.#bridge.pi.appendEntry(CHECKPOINT_ENTRY, checkpoint);
     }
-    this.writer.start(checkpoint.sent.turn);
+    this.writer.start({ responseId: checkpoint.sent.turn });
     return checkpoint.sent.turn;
   }
 
   async #receive(turn: string): Promise<Outcome> {
     const { model, options } = this.#call;
     for (;;) {
-      const { updates, events, outcome }: Progress = JSON.parse(await this.#exchange.next());
+      const { updates, events, outcome, preferences }: Progress = JSON.parse(
+        await this.#exchange.next(),
+      );
       for (const update of updates) {
         await options.onProviderStreamEvent?.(update, model);
       }
@@ -97,6 +105,9 @@ class StreamedReply {
       }
       if (this.#isInSession) {
         this.#refreshStatus(turn, events);
+      }
+      if (preferences && this.#isInSession) {
+        this.#bridge.savePreferences(agentKeyOf(model.id), preferences);
       }
       if (outcome) {
         this.#recordSeparateUsage(outcome);

@@ -39,6 +39,8 @@ export interface Progress {
   updates: AcpUpdate[];
   events: ReplyEvent[];
   outcome: Outcome | null;
+  /** Opaque here. */
+  preferences: unknown;
 }
 
 export interface Outcome {

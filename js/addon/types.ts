@@ -4,6 +4,15 @@ export type HostCallback = (message: string) => void;
 
 export interface Addon {
   VERSION: string;
+  brokerSettings(agentDir: string): string;
+  isBrokerUp(agentDir: string): Promise<boolean>;
+  summaryExcerpt(request: string): string;
+  NativeCli: new () => { run(args: string[]): Promise<number>; stop(): void };
+  NativeBrokerSession: new (
+    agentDir: string,
+    info: string,
+    callback: HostCallback,
+  ) => NativeBrokerSession;
   NativeAcpClient: new (callback: HostCallback) => NativeAcpClient;
   NativeAcpProvider: new (settingsPath: string, callback: HostCallback) => NativeAcpProvider;
 }
@@ -43,7 +52,7 @@ export interface NativeAcpProvider extends Asker {
   discover(cwd: string): Promise<void>;
   inspect(key: string, cwd: string): Promise<string>;
   selectMode(key: string, cwd: string, mode: string): Promise<string>;
-  restoreMode(key: string, mode: string): void;
+  restorePreferences(key: string, saved: string): void;
   takeAside(key: string): string;
   exchange(): NativeAcpExchange;
   close(): Promise<void>;
@@ -55,4 +64,20 @@ export interface NativeAcpExchange {
   next(): Promise<string>;
   abort(): void;
   close(): void;
+}
+
+export interface NativeBrokerSession extends Asker {
+  transferTool(): string;
+  observe(happening: string): void;
+  nextStep(isPiIdle: boolean): string;
+  footer(): string | null;
+  transfer(callId: string, args: string): NativeTransfer;
+  close(): Promise<void>;
+}
+
+export interface NativeTransfer {
+  destinations(): string[];
+  download(index: number): Promise<void>;
+  abort(): void;
+  finish(): Promise<string>;
 }

@@ -11,6 +11,7 @@ export class AcpTurn implements Api.AcpTurn, AsyncIterator<Api.AcpUpdate> {
   #updates: Api.AcpUpdate[] = [];
   #position = 0;
   #hasIterator = false;
+  #hasDropped = false;
   #end: End | null = null;
   #reading: Promise<void> | undefined;
 
@@ -27,6 +28,12 @@ export class AcpTurn implements Api.AcpTurn, AsyncIterator<Api.AcpUpdate> {
   };
 
   [Symbol.asyncIterator](): AsyncIterator<Api.AcpUpdate> {
+    if (this.#hasDropped) {
+      throw bosunError(
+        "invalid_input",
+        "result() has dropped this turn's updates. Read them first.",
+      );
+    }
     this.#hasIterator = true;
     return this;
   }
@@ -71,6 +78,7 @@ export class AcpTurn implements Api.AcpTurn, AsyncIterator<Api.AcpUpdate> {
   #read(): Promise<void> {
     this.#reading ??= this.#native.then(async (turn) => {
       const batch: { updates: Api.AcpUpdate[]; end: End | null } = JSON.parse(await turn.next());
+      this.#hasDropped = !this.#hasIterator;
       const unread = this.#hasIterator ? this.#updates.slice(this.#position) : [];
       this.#updates = unread.length > 0 ? unread.concat(batch.updates) : batch.updates;
       this.#position = 0;

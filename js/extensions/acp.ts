@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
 import type { AgentStatus, Dialog, ProviderStatus, Signal } from "../acp/types.ts";
 import { Host } from "../addon/host.ts";
-import { announce, definePart } from "../pi/part.ts";
+import { announceProblems, definePart } from "../pi/part.ts";
 
 export default definePart("acp", async (pi, addon) => {
   const settingsPath = join(getAgentDir(), "settings.json");
@@ -10,9 +10,7 @@ export default definePart("acp", async (pi, addon) => {
   const native = new addon.NativeAcpProvider(settingsPath, host.callback);
 
   const status: ProviderStatus = JSON.parse(native.status());
-  if (status.problems.length > 0) {
-    announce(pi, `pi-bosun: ${status.problems.join("\n")}`, "warning");
-  }
+  announceProblems(pi, status.problems);
   // The rest is loaded only for those who use it.
   if (status.agents.length > 0) {
     const { registerAcp } = await import("../acp/register.ts");

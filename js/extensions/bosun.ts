@@ -2,7 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { version } from "../addon/load.ts";
 import { collectReports, notify, type PartReport } from "../pi/part.ts";
 
-const PARTS = ["acp"];
+const PARTS = ["acp", "broker"];
 const SWITCHED_OFF: PartReport = {
   lines: ["Switched off. `pi config` switches it on."],
   problems: [],

@@ -6,11 +6,12 @@ import {
   type Model,
   type TextContent,
   type ThinkingContent,
+  type ToolCall,
 } from "@earendil-works/pi-ai";
 
 /** What ends a message: its stop reason, and any other fields to set. */
 export type Ending = Partial<AssistantMessage> & {
-  stopReason: "stop" | "length" | "error" | "aborted";
+  stopReason: "stop" | "length" | "toolUse" | "error" | "aborted";
 };
 
 /** Builds an assistant message, and emits the balanced events that Pi expects of a provider. */
@@ -35,8 +36,8 @@ export class MessageWriter {
     };
   }
 
-  start(responseId: string): void {
-    this.#message.responseId = responseId;
+  start(fields: Partial<AssistantMessage> = {}): void {
+    Object.assign(this.#message, fields);
     this.stream.push({ type: "start", partial: this.#message });
   }
 
@@ -48,6 +49,13 @@ export class MessageWriter {
       block.thinking += delta;
     }
     this.#push({ type: `${type}_delta`, delta, ...this.#position() });
+  }
+
+  addToolCall(toolCall: ToolCall): void {
+    this.#close();
+    this.#message.content.push(toolCall);
+    this.#push({ type: "toolcall_start", ...this.#position() });
+    this.#push({ type: "toolcall_end", toolCall, ...this.#position() });
   }
 
   finish(ending: Ending): void {

@@ -71,8 +71,15 @@ export function notify(
   }
 }
 
+/** Shows what is wrong with a part's settings. */
+export function announceProblems(pi: ExtensionAPI, problems: string[]): void {
+  if (problems.length > 0) {
+    announce(pi, `pi-bosun: ${problems.join("\n")}`, "warning");
+  }
+}
+
 /** Shows a problem found while loading. Where several parts find the same, it shows once. */
-export function announce(pi: ExtensionAPI, message: string, severity: Severity): void {
+function announce(pi: ExtensionAPI, message: string, severity: Severity): void {
   const announced: string[] = [];
   pi.events.emit(ANNOUNCE_CHANNEL, announced);
   if (announced.includes(message)) {

@@ -43,12 +43,13 @@ pub struct Choice {
     pub description: String,
 }
 
-/// An entry of `configOptions` that is a select with a category we know.
+/// An entry of `configOptions` that is a select.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ConfigOption {
-    id: String,
-    pub category: Setting,
+    pub id: String,
+    #[serde(default, deserialize_with = "json::or_default")]
+    pub category: Option<Setting>,
     current_value: String,
     #[serde(deserialize_with = "json::good_items")]
     options: Vec<OptionOrGroup>,
@@ -104,14 +105,15 @@ impl Choices {
         )
     }
 
-    pub(super) fn is_config_option(&self) -> bool {
+    /// Whether these come from `configOptions`, which can change with the model.
+    pub fn is_config_option(&self) -> bool {
         self.config_id.is_some()
     }
 
     /// The method and parameters that set `setting` to `value`.
     pub(super) fn request(
         &self,
-        setting: Setting,
+        setting: Option<Setting>,
         session: &str,
         value: &str,
     ) -> (&'static str, Value) {
@@ -120,7 +122,7 @@ impl Choices {
                 "session/set_config_option",
                 json!({ "sessionId": session, "configId": id, "value": value }),
             ),
-            (None, Setting::Model) => (
+            (None, Some(Setting::Model)) => (
                 "session/set_model",
                 json!({ "sessionId": session, "modelId": value }),
             ),

@@ -13,12 +13,14 @@ use super::connection::Connection;
 use super::feed::Delivery;
 use super::handshake::{self, AgentInfo, PROTOCOL_VERSION};
 use super::launch::Launch;
+use super::log::MAX_FOLLOWED_LINES;
 use super::router::{Listener, Router};
 use super::session::Session;
 use super::session_state::SessionSetup;
 use super::transport::Transport;
 use crate::error::{ErrorKind, Result};
 use crate::sys::process::Supervisor;
+use crate::sys::text;
 
 /// A running agent. Dropping it ends the agent's process tree.
 pub struct Client {
@@ -187,7 +189,21 @@ impl Client {
         let reply = self
             .connection
             .request_patiently("authenticate", params, |_: IgnoredAny| ());
-        reply.await.map_err(|error| {
+        let mut lines = self.connection.log.follow();
+        let pass_on = async {
+            for _ in 0..MAX_FOLLOWED_LINES {
+                let line = text::excerpt(&lines.recv().await.unwrap_or_default(), 2000);
+                if !line.trim().is_empty() {
+                    self.router.listener.sign_in_said(&line);
+                }
+            }
+            std::future::pending().await
+        };
+        let reply = tokio::select! {
+            reply = reply => reply,
+            never = pass_on => never,
+        };
+        reply.map_err(|error| {
             let hint = self.info.sign_in_hint();
             ErrorKind::AuthRequired
                 .because(format!("Sign-in with `{method}` failed. {error}\n{hint}"))

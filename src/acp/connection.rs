@@ -1,6 +1,7 @@
 //! Our side of the JSON-RPC conversation: what we send, and who waits for an answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -16,6 +17,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::sys::json;
 
 const MAX_UNSENT_FRAMES: usize = 4096;
+const REMEMBERED_FRAMES: usize = 16;
 const AUTH_REQUIRED: i64 = -32000;
 
 /// Stderr is a pipe of its own, so what an agent wrote before an error may arrive just after it.
@@ -38,6 +40,10 @@ struct Calls {
     last_id: u64,
     waiting: HashMap<u64, ReplyHandler>,
     failure: Option<Error>,
+    /// The request that the last frame we sent was, if it was one.
+    last_sent_request: Option<u64>,
+    /// Hashes of the last frames that we sent, the newest first.
+    recently_sent: VecDeque<u64>,
 }
 
 impl Connection {
@@ -74,6 +80,7 @@ impl Connection {
         drop(calls);
         self.log.debug(|| format!("→ {method} #{id}"));
         self.send(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }));
+        self.calls.lock().last_sent_request = Some(id);
     }
 
     /// Sends a request, and waits for `apply` to take its result, up to the handshake timeout.
@@ -137,6 +144,25 @@ impl Connection {
         }
     }
 
+    /// Takes an error with no id for the answer to our last frame, where that was a request.
+    pub fn reject_last(&self, error: &str) {
+        let mut calls = self.calls.lock();
+        let on_reply = calls
+            .last_sent_request
+            .take()
+            .and_then(|id| calls.waiting.remove(&id));
+        drop(calls);
+        match on_reply {
+            Some(on_reply) => on_reply(Err(self.agent_error(error))),
+            None => self.log.record(error),
+        }
+    }
+
+    /// Whether `frame` is one that we have just sent.
+    pub fn has_just_sent(&self, frame: &str) -> bool {
+        self.calls.lock().recently_sent.contains(&hash(frame))
+    }
+
     /// Fails every request, now and later, and ends the process. The first cause is kept.
     pub fn fail(&self, error: Error) {
         let mut calls = self.calls.lock();
@@ -176,10 +202,20 @@ impl Connection {
     }
 
     fn send_line(&self, line: String) {
+        {
+            let mut calls = self.calls.lock();
+            calls.last_sent_request = None;
+            calls.recently_sent.truncate(REMEMBERED_FRAMES - 1);
+            calls.recently_sent.push_front(hash(&line));
+        }
         if let Err(mpsc::error::TrySendError::Full(_)) = self.outbox.try_send(line + "\n") {
             self.fail(ErrorKind::Limit.because(format!("{} stopped reading.", self.name)));
         }
     }
+}
+
+fn hash(frame: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(frame)
 }
 
 /// Parses the result of `method`. Agents send `null` where the schema has an empty object.

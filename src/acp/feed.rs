@@ -1,5 +1,7 @@
 //! Session updates that wait for their reader.
 
+use serde::Deserialize;
+
 use super::frame::TextChunk;
 use crate::sys::json;
 
@@ -17,6 +19,22 @@ pub enum Delivery {
 pub(super) enum Update<'line> {
     Text(&'line TextChunk<'line>),
     Json(&'line str),
+}
+
+impl Update<'_> {
+    pub fn is_tool_call(&self) -> bool {
+        matches!(self, Self::Json(json) if kind_of(json).is_ok_and(|kind| kind.starts_with("tool_call")))
+    }
+}
+
+/// The `sessionUpdate` of an update.
+pub(super) fn kind_of(update: &str) -> serde_json::Result<&str> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Kind<'line> {
+        session_update: &'line str,
+    }
+    serde_json::from_str::<Kind<'_>>(update).map(|kind| kind.session_update)
 }
 
 /// Updates as the text of one JSON array, which costs no allocation per update.

@@ -27,6 +27,8 @@ pub enum Frame<'line> {
         id: &'line RawValue,
         outcome: Result<&'line str, &'line str>,
     },
+    /// An error with no id: the agent could not read something that we sent.
+    Rejection { error: &'line str },
 }
 
 /// A message or thought chunk with nothing in it that could be lost by merging it with the next.
@@ -80,9 +82,7 @@ struct Envelope<'line> {
 impl<'line> Frame<'line> {
     /// Returns `None` for a line that holds no frame.
     pub fn parse(line: &'line str) -> Option<Self> {
-        Self::parse_text(line)
-            .or_else(|| Self::parse_any(line))
-            .or_else(|| Self::parse_any(after_unfinished_output(line)?))
+        Self::parse_text(line).or_else(|| Self::parse_any(line))
     }
 
     /// One pass over the line, where the general path takes three.
@@ -115,7 +115,9 @@ impl<'line> Frame<'line> {
                 };
                 Some(Self::Response { id, outcome })
             }
-            (None, None) => None,
+            (None, None) => Some(Self::Rejection {
+                error: envelope.error?.get(),
+            }),
         }
     }
 }
@@ -143,11 +145,10 @@ impl TextChunk<'_> {
     }
 }
 
-/// Finds a frame that follows output with no newline, such as a window title or a spinner.
-/// A log line that quotes a frame sets it off with a space or a colon, and stays junk.
-fn after_unfinished_output(line: &str) -> Option<&str> {
-    let (junk, frame) = line.split_at(line.find(r#"{"jsonrpc""#)?);
-    (!junk.ends_with([' ', ':'])).then_some(frame)
+/// What may be a frame after output with no newline, such as a window title or a spinner.
+pub fn after_unfinished_output(line: &str) -> Option<&str> {
+    let start = line.find(r#"{"jsonrpc""#).filter(|start| *start > 0)?;
+    Some(line[start..].trim_end())
 }
 
 fn even_if_null<'de, D: Deserializer<'de>>(input: D) -> Result<Option<&'de RawValue>, D::Error> {
@@ -169,6 +170,7 @@ mod tests {
             Some(Frame::Request { .. }) => "request",
             Some(Frame::Response { outcome: Ok(_), .. }) => "result",
             Some(Frame::Response { .. }) => "error",
+            Some(Frame::Rejection { .. }) => "rejection",
             None => "junk",
         }
     }
@@ -189,15 +191,7 @@ mod tests {
                 "result",
             ),
             (r#"{"jsonrpc":"2.0","id":1,"error":{}}"#, "error"),
-            (
-                "\x1b]0;title\x07{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}",
-                "result",
-            ),
-            (
-                "\u{feff}{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}",
-                "result",
-            ),
-            (r#"sent: {"jsonrpc":"2.0","id":1,"result":{}}"#, "junk"),
+            (r#"{"jsonrpc":"2.0","id":null,"error":{}}"#, "rejection"),
             (r#"{"id":1,"level":"warn","error":"disk"}"#, "junk"),
             (r#"{"jsonrpc":"2.0","id":1}"#, "junk"),
             ("Loaded cached credentials.", "junk"),

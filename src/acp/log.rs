@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use parking_lot::Mutex;
+use tokio::sync::mpsc;
 
 use super::launch::Launch;
 use crate::sys::text::{self, Tail};
@@ -11,12 +12,14 @@ const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTI
 /// Shorter values are switches such as `1`, and hiding them would garble the text.
 const MIN_SECRET_LENGTH: usize = 8;
 const MAX_SHOWN_LINES: usize = 12;
+pub const MAX_FOLLOWED_LINES: usize = 40;
 
 pub struct AgentLog {
     name: String,
     debug: bool,
     secrets: Vec<String>,
     recent: Mutex<Tail<2048>>,
+    follower: Mutex<Option<mpsc::Sender<String>>>,
 }
 
 impl AgentLog {
@@ -33,6 +36,7 @@ impl AgentLog {
             debug: launch.debug,
             secrets: secrets.collect(),
             recent: Mutex::default(),
+            follower: Mutex::default(),
         }
     }
 
@@ -40,7 +44,17 @@ impl AgentLog {
     pub fn record(&self, line: &str) {
         let line = self.redact(line);
         self.debug(|| line.clone());
+        if let Some(follower) = &*self.follower.lock() {
+            follower.try_send(line.clone()).ok();
+        }
         self.recent.lock().push(&(line + "\n"));
+    }
+
+    /// The lines that are recorded from now on, less any that the receiver falls behind on.
+    pub fn follow(&self) -> mpsc::Receiver<String> {
+        let (sender, lines) = mpsc::channel(MAX_FOLLOWED_LINES);
+        *self.follower.lock() = Some(sender);
+        lines
     }
 
     /// Forgets what was recorded, so that old noise is not blamed for a new failure.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use bytes::BytesMut;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::connection::Connection;
 use super::feed::{Delivery, Update};
-use super::frame::Frame;
+use super::frame::{self, Frame};
 use super::session::Session;
 use super::transport::MAX_FRAME_BYTES;
 use crate::error::ErrorKind;
@@ -32,6 +33,9 @@ pub trait Listener: Send + Sync {
     /// The future is dropped when the question no longer stands.
     fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Option<Value>>;
 
+    /// Passes on what the agent prints while it signs in, which may be a link or a code.
+    fn sign_in_said(&self, _line: &str) {}
+
     /// Says that [`Session::take_idle_updates`] has something new. It must not block.
     fn idle_updates_arrived(&self, session_id: &str);
 }
@@ -48,10 +52,20 @@ pub enum Question {
 
 pub(super) struct Router {
     connection: Arc<Connection>,
-    listener: Arc<dyn Listener>,
+    pub listener: Arc<dyn Listener>,
     delivery: Delivery,
+    last_line: Mutex<LastLine>,
     sessions: Mutex<Sessions>,
     open_questions: Arc<Mutex<HashMap<String, CancellationToken>>>,
+}
+
+/// Kept to tell a frame behind unfinished output from a log line that quotes its neighbour.
+#[derive(Default)]
+enum LastLine {
+    #[default]
+    Junk,
+    Frame(BytesMut),
+    FrameBehindJunk(String),
 }
 
 #[derive(Default)]
@@ -79,6 +93,7 @@ impl Router {
             connection,
             listener,
             delivery,
+            last_line: Mutex::default(),
             sessions: Mutex::default(),
             open_questions: Arc::default(),
         }
@@ -119,14 +134,41 @@ impl Router {
         // The strict check is several times faster than the lossy one.
         let line =
             str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::from);
-        match Frame::parse(&line) {
-            Some(Frame::Text { session_id, chunk }) => {
-                self.deliver(session_id, &Update::Text(&chunk))
+        let mut last_line = self.last_line.lock();
+        if let Some(frame) = Frame::parse(&line) {
+            if !matches!(&*last_line, LastLine::FrameBehindJunk(quoted) if quoted == line.trim_end())
+            {
+                self.dispatch(frame);
             }
-            Some(Frame::Notification { method, params }) => self.notification(&method, params),
-            Some(Frame::Request { id, method, params }) => self.request(id, &method, params),
-            Some(Frame::Response { id, outcome }) => self.connection.settle(id, outcome),
-            None => self.connection.log.record(&line),
+            drop(line);
+            *last_line = LastLine::Frame(bytes);
+            return;
+        }
+
+        let is_quote = |text: &&str| {
+            self.connection.has_just_sent(text)
+                || matches!(&*last_line, LastLine::Frame(last) if last.trim_ascii() == text.as_bytes())
+        };
+        let text = frame::after_unfinished_output(&line).filter(|text| !is_quote(text));
+        *last_line = match text.and_then(|text| Some((text, Frame::parse(text)?))) {
+            Some((text, frame)) => {
+                self.dispatch(frame);
+                LastLine::FrameBehindJunk(text.to_owned())
+            }
+            None => {
+                self.connection.log.record(&line);
+                LastLine::Junk
+            }
+        };
+    }
+
+    fn dispatch(&self, frame: Frame<'_>) {
+        match frame {
+            Frame::Text { session_id, chunk } => self.deliver(session_id, &Update::Text(&chunk)),
+            Frame::Notification { method, params } => self.notification(&method, params),
+            Frame::Request { id, method, params } => self.request(id, &method, params),
+            Frame::Response { id, outcome } => self.connection.settle(id, outcome),
+            Frame::Rejection { error } => self.connection.reject_last(error),
         }
     }
 

@@ -98,19 +98,17 @@ impl Session {
     /// Sets a value by id, even one that is not listed, such as the model in the agent's own
     /// settings. A value in force is not sent again.
     pub async fn set(self: &Arc<Self>, setting: Setting, id: &str) -> Result<()> {
-        let choices = self.choices(setting)?;
-        if choices.current == id {
-            return Ok(());
+        self.send_choice(Some(setting), &self.choices(setting)?, id)
+            .await
+    }
+
+    /// Sets a config option that is no [`Setting`], if the agent still offers that value.
+    pub async fn restore_option(self: &Arc<Self>, option: &str, value: &str) -> Result<()> {
+        let choices = self.with_state(|state| state.other_options.get(option).cloned());
+        match choices.filter(|choices| choices.find(value).is_some()) {
+            Some(choices) => self.send_choice(None, &choices, value).await,
+            None => Ok(()),
         }
-        let (method, params) = choices.request(setting, &self.id, id);
-        let id = id.to_owned();
-        let session = self.clone();
-        let apply = move |setup: SessionSetup| {
-            let state = &mut session.inner.lock().state;
-            state.set_current(setting, id);
-            state.set_up(setup);
-        };
-        self.connection.request(method, params, apply).await
     }
 
     /// Waits for the agent to confirm a cancelled turn, so that none of it leaks into the next.
@@ -231,6 +229,35 @@ impl Session {
         if let Some(turn) = turn {
             turn.wait_for_room().await;
         }
+    }
+
+    async fn send_choice(
+        self: &Arc<Self>,
+        setting: Option<Setting>,
+        choices: &Choices,
+        id: &str,
+    ) -> Result<()> {
+        if choices.current == id {
+            return Ok(());
+        }
+        let (method, params) = choices.request(setting, &self.id, id);
+        let (session, current) = (self.clone(), id.to_owned());
+        let apply = move |setup: SessionSetup| {
+            let state = &mut session.inner.lock().state;
+            if let Some(setting) = setting {
+                state.set_current(setting, current);
+            }
+            state.set_up(setup);
+        };
+        self.connection
+            .request(method, params, apply)
+            .await
+            .map_err(|error| {
+                let noun = setting.map_or("option", Setting::noun);
+                error
+                    .kind
+                    .because(format!("Could not set the {noun} to `{id}`. {error}"))
+            })
     }
 
     fn choices(&self, setting: Setting) -> Result<Choices> {

@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::choices::{Choices, ConfigOption, OlderChoices, Setting};
+use super::feed;
 use crate::sys::{json, text};
 
 const REMEMBERED_TOOL_CALLS: usize = 64;
@@ -26,6 +28,9 @@ pub struct SessionState {
     pub commands: Option<Vec<Command>>,
     /// The last report on context size and cost.
     pub usage: Option<ContextUsage>,
+    /// The config options that are no [`Setting`], by id.
+    #[serde(skip)]
+    pub other_options: IndexMap<String, Choices>,
     /// Text that the agent announced it would send as a greeting.
     #[serde(skip)]
     pub banner: Option<String>,
@@ -93,12 +98,6 @@ pub(super) struct SessionSetup {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct UpdateKind<'line> {
-    session_update: &'line str,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct CommandsUpdate {
     #[serde(deserialize_with = "json::good_items")]
     available_commands: Vec<Command>,
@@ -147,7 +146,7 @@ impl SessionState {
 
     /// Takes in a `session/update`. One that is unknown or malformed changes nothing.
     pub(super) fn apply(&mut self, update: &str) -> serde_json::Result<()> {
-        match serde_json::from_str::<UpdateKind<'_>>(update)?.session_update {
+        match feed::kind_of(update)? {
             "available_commands_update" => {
                 let commands = json::parse::<CommandsUpdate>(update)?.available_commands;
                 self.commands = Some(commands.into_iter().map(Command::cleaned).collect());
@@ -218,10 +217,13 @@ impl SessionState {
             self.slot(setting)
                 .take_if(|choices| choices.is_config_option());
         }
+        self.other_options.clear();
         // Of two options in one category, the first is the main one.
         for option in options.into_iter().rev() {
-            let slot = self.slot(option.category);
-            *slot = Some(option.into());
+            match option.category {
+                Some(setting) => *self.slot(setting) = Some(option.into()),
+                None => drop(self.other_options.insert(option.id.clone(), option.into())),
+            }
         }
     }
 

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use bytes::BytesMut;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncWriteExt};
 use tokio::process::ChildStdin;
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
@@ -15,13 +14,12 @@ use tokio_util::sync::CancellationToken;
 use super::connection::Connection;
 use super::router::Router;
 use crate::error::{Error, ErrorKind};
-use crate::sys::lines::{Line, LineSplitter};
+use crate::sys::lines::{Line, LineReader};
 use crate::sys::process::{Pipes, ProcessTree};
 
 /// Twice the default of the official SDK, so any frame that it can read, we can.
 pub const MAX_FRAME_BYTES: usize = 64 << 20;
 const MAX_STDERR_LINE_BYTES: usize = 1 << 20;
-const READ_SIZE: usize = 64 << 10;
 
 /// The time between SIGTERM and SIGKILL.
 const STOP_GRACE: Duration = Duration::from_secs(3);
@@ -51,8 +49,8 @@ impl Transport {
         let stdout_closed = CancellationToken::new();
 
         // These outlive the tree, so that an agent that is shutting down meets no broken pipe.
-        let mut stdout = LineReader::new(self.pipes.stdout, MAX_FRAME_BYTES);
-        let mut stderr = LineReader::new(self.pipes.stderr, MAX_STDERR_LINE_BYTES);
+        let mut stdout = Output::new(self.pipes.stdout, MAX_FRAME_BYTES);
+        let mut stderr = Output::new(self.pipes.stderr, MAX_STDERR_LINE_BYTES);
 
         let read_frames = async {
             while stdout.read(&gone, |line| router.receive(line)).await {
@@ -97,19 +95,16 @@ impl Transport {
     }
 }
 
-struct LineReader<Pipe> {
-    pipe: Pipe,
-    buffer: BytesMut,
-    splitter: LineSplitter,
+/// One of the agent's output pipes.
+struct Output<Pipe> {
+    lines: LineReader<Pipe>,
     last_reads: usize,
 }
 
-impl<Pipe: AsyncRead + Unpin> LineReader<Pipe> {
+impl<Pipe: AsyncRead + Unpin> Output<Pipe> {
     fn new(pipe: Pipe, max_length: usize) -> Self {
         Self {
-            pipe,
-            buffer: BytesMut::new(),
-            splitter: LineSplitter::new(max_length),
+            lines: LineReader::new(pipe, max_length),
             last_reads: 0,
         }
     }
@@ -118,24 +113,20 @@ impl<Pipe: AsyncRead + Unpin> LineReader<Pipe> {
     async fn read(&mut self, gone: &CancellationToken, on_line: impl FnMut(Line)) -> bool {
         // Lets the reader of the last lines run, even while the pipe never runs dry.
         tokio::task::yield_now().await;
-        self.buffer.reserve(READ_SIZE);
-        let read = match gone
-            .run_until_cancelled(self.pipe.read_buf(&mut self.buffer))
-            .await
-        {
-            Some(read) => read.ok(),
-            None if self.last_reads == MAX_LAST_READS => None,
+        let is_open = match gone.run_until_cancelled(self.lines.fill()).await {
+            Some(is_open) => is_open,
+            None if self.last_reads == MAX_LAST_READS => false,
             None => {
                 self.last_reads += 1;
-                let last_read = timeout(LAST_READ_WAIT, self.pipe.read_buf(&mut self.buffer));
-                last_read.await.ok().and_then(Result::ok)
+                timeout(LAST_READ_WAIT, self.lines.fill())
+                    .await
+                    .unwrap_or(false)
             }
         };
-        let is_open = read.is_some_and(|byte_count| byte_count > 0);
-        if !is_open && !self.buffer.is_empty() {
-            self.buffer.extend_from_slice(b"\n");
+        if !is_open {
+            self.lines.end_line();
         }
-        std::iter::from_fn(|| self.splitter.next(&mut self.buffer)).for_each(on_line);
+        std::iter::from_fn(|| self.lines.take_buffered()).for_each(on_line);
         is_open
     }
 }

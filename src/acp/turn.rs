@@ -81,7 +81,7 @@ enum Stage {
     Running,
     /// The agent has replied. Until that is read, late updates still belong to this turn.
     Answered,
-    /// We gave up on the turn. What the agent still sends for it is dropped.
+    /// We gave up on the turn. What the agent still says in it is dropped.
     Abandoned,
 }
 
@@ -156,7 +156,8 @@ impl TurnChannel {
     pub fn offer(&self, update: &Update<'_>) -> bool {
         let mut inner = self.inner.lock();
         match inner.stage {
-            Stage::Abandoned => return !self.answered.is_cancelled(),
+            // A tool that ends after a cancel may still have changed a file.
+            Stage::Abandoned => return !self.answered.is_cancelled() && !update.is_tool_call(),
             Stage::Answered if inner.end.is_none() => return false,
             Stage::Running | Stage::Answered => {}
         }

@@ -125,7 +125,7 @@ impl NativeAcpProvider {
         })
     }
 
-    /// Switches an agent to a mode, and resolves to the mode's id.
+    /// Switches an agent to a mode, and resolves to the preferences to save.
     #[napi]
     pub fn select_mode<'env>(
         &self,
@@ -136,14 +136,19 @@ impl NativeAcpProvider {
     ) -> napi::Result<Object<'env>> {
         let provider = self.provider.clone();
         call::promise(env, async move {
-            provider.select_mode(&key, Path::new(&cwd), &mode).await
+            Ok(json::stringify(
+                &provider.select_mode(&key, Path::new(&cwd), &mode).await?,
+            ))
         })
     }
 
-    /// Sets the mode that an agent starts in.
+    /// Sets the mode and options that an agent starts in.
     #[napi]
-    pub fn restore_mode(&self, env: &Env, key: String, mode: String) -> napi::Result<()> {
-        call::infallible(env, || self.provider.restore_mode(&key, mode))
+    pub fn restore_preferences(&self, env: &Env, key: String, saved: String) -> napi::Result<()> {
+        call::sync(env, || {
+            call::argument("preferences", &saved)
+                .map(|saved| self.provider.restore_preferences(&key, saved))
+        })
     }
 
     /// Takes what an agent has sent between turns.

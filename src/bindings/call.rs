@@ -8,19 +8,26 @@ use futures_util::FutureExt;
 use napi::bindgen_prelude::{JsObjectValue, Object, ToNapiValue};
 use napi::{Env, JsValue};
 use serde::de::DeserializeOwned;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::json;
 
-/// Started on first use. All the work is waiting on pipes, which one thread keeps up with.
-static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
-    Builder::new_multi_thread()
-        .worker_threads(1)
-        .thread_name("pi-bosun")
-        .enable_all()
-        .build()
+/// Started on first use. The work is mostly waiting on pipes, which one thread keeps up with.
+/// This scheduler also starts tasks in the order they were spawned, which keeps MCP calls in order.
+static RUNTIME: LazyLock<std::io::Result<Handle>> = LazyLock::new(|| {
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let handle = runtime.handle().clone();
+    let thread = std::thread::Builder::new().name("pi-bosun".to_owned());
+    thread.spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+    Ok(handle)
 });
+
+/// The runtime that all native tasks run on.
+pub fn runtime() -> Result<&'static Handle> {
+    let explain = |error| ErrorKind::Internal.because(format!("Could not start a thread: {error}"));
+    RUNTIME.as_ref().map_err(explain)
+}
 
 /// Runs `work` on the JavaScript thread. It must not wait.
 pub fn sync<T>(env: &Env, work: impl FnOnce() -> Result<T>) -> napi::Result<T> {
@@ -44,11 +51,7 @@ pub fn promise<T>(
 where
     T: ToNapiValue + Send + 'static,
 {
-    let runtime = sync(env, || {
-        let explain =
-            |error| ErrorKind::Internal.because(format!("Could not start a thread: {error}"));
-        RUNTIME.as_ref().map_err(explain)
-    })?;
+    let runtime = sync(env, runtime)?;
     let (deferred, promise) = env.create_deferred()?;
     runtime.spawn(async move {
         let outcome = AssertUnwindSafe(work).catch_unwind().await;

@@ -5,7 +5,9 @@
 
 pub mod acp_client;
 pub mod acp_provider;
+pub mod broker_session;
 mod call;
+pub mod cli;
 mod host;
 
 use napi_derive::napi;

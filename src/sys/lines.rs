@@ -4,6 +4,9 @@
 //! able to recover from both.
 
 use bytes::BytesMut;
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+const READ_SIZE: usize = 64 << 10;
 
 /// One unit of input.
 #[derive(Debug, PartialEq, Eq)]
@@ -14,8 +17,60 @@ pub enum Line {
     TooLong,
 }
 
+/// Reads lines of at most a given length from a pipe or socket.
+pub struct LineReader<Input> {
+    input: Input,
+    buffer: BytesMut,
+    splitter: LineSplitter,
+}
+
+impl<Input: AsyncRead + Unpin> LineReader<Input> {
+    /// A reader for lines of at most `max_length` bytes.
+    pub fn new(input: Input, max_length: usize) -> Self {
+        Self {
+            input,
+            buffer: BytesMut::new(),
+            splitter: LineSplitter::new(max_length),
+        }
+    }
+
+    /// Waits for the next line, or `None` at the end. Dropping the future loses nothing.
+    pub async fn next(&mut self) -> Option<Line> {
+        loop {
+            if let Some(line) = self.take_buffered() {
+                return Some(line);
+            }
+            if !self.fill().await {
+                return self.take_buffered();
+            }
+        }
+    }
+
+    /// Reads once, and returns whether there may be more. At the end, a last line needs no newline.
+    pub async fn fill(&mut self) -> bool {
+        self.buffer.reserve(READ_SIZE);
+        let is_open = matches!(self.input.read_buf(&mut self.buffer).await, Ok(1..));
+        if !is_open {
+            self.end_line();
+        }
+        is_open
+    }
+
+    /// Treats what has been read of an unfinished line as the whole of it.
+    pub fn end_line(&mut self) {
+        if !self.buffer.is_empty() {
+            self.buffer.extend_from_slice(b"\n");
+        }
+    }
+
+    /// Takes a line that has already been read.
+    pub fn take_buffered(&mut self) -> Option<Line> {
+        self.splitter.next(&mut self.buffer)
+    }
+}
+
 /// Cuts lines off the front of a buffer that the caller keeps filling.
-pub struct LineSplitter {
+struct LineSplitter {
     max_length: usize,
     /// Bytes known to hold no newline, so that a long line is scanned only once.
     scanned: usize,
@@ -23,8 +78,7 @@ pub struct LineSplitter {
 }
 
 impl LineSplitter {
-    /// A splitter for lines of at most `max_length` bytes.
-    pub fn new(max_length: usize) -> Self {
+    fn new(max_length: usize) -> Self {
         Self {
             max_length,
             scanned: 0,
@@ -33,7 +87,7 @@ impl LineSplitter {
     }
 
     /// Takes the next line from `buffer`, or returns `None` when more input is needed.
-    pub fn next(&mut self, buffer: &mut BytesMut) -> Option<Line> {
+    fn next(&mut self, buffer: &mut BytesMut) -> Option<Line> {
         while let Some(offset) = memchr::memchr(b'\n', &buffer[self.scanned..]) {
             let length = std::mem::take(&mut self.scanned) + offset;
             let mut line = buffer.split_to(length + 1);

@@ -32,6 +32,17 @@ fn may_hold_controls(line: &str) -> bool {
         .fold(false, |found, byte| found | is_suspect(byte))
 }
 
+/// Keeps of each line only its last state, where a progress meter has redrawn it.
+pub fn without_overwritten(output: &str) -> String {
+    let last_states = output
+        .split('\n')
+        .map(|line| line.rsplit('\r').find(|state| !state.is_empty()));
+    last_states
+        .map(Option::unwrap_or_default)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
 /// The first line that is not blank, printable and at most 200 characters long.
 pub fn headline(text: &str) -> String {
     let line = text.lines().map(str::trim).find(|line| !line.is_empty());
@@ -52,6 +63,19 @@ pub fn tail(text: &str, max_bytes: usize) -> &str {
     (earliest..text.len())
         .find_map(|start| text.get(start..))
         .unwrap_or_default()
+}
+
+/// `text`, or its start and end where it is longer than `max_bytes`.
+pub fn shorten(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let start_length = text.len() - tail(text, text.len() - max_bytes / 2).len();
+    format!(
+        "{}\n[…]\n{}",
+        &text[..start_length],
+        tail(text, max_bytes / 2)
+    )
 }
 
 /// Text that keeps growing, of which only the end matters.
@@ -77,7 +101,7 @@ impl<const MAX_BYTES: usize> Tail<MAX_BYTES> {
         let mark = if self.is_cut { "…" } else { "" };
         format!(
             "{mark}{}",
-            printable(tail(&self.text, MAX_BYTES)).trim_end()
+            printable(&without_overwritten(tail(&self.text, MAX_BYTES))).trim_end()
         )
     }
 }
@@ -94,6 +118,14 @@ mod tests {
         assert_eq!(printable("\x1b[1;31mred\x1b[0m\r\n\tx"), "red\n\tx");
         assert_eq!(printable("a\x1b]52;c;ZXZpbA==\x07b"), "ab");
         assert_eq!(printable("a\x1b]never closed"), "a]never closed");
+    }
+
+    #[test]
+    fn a_progress_meter_shows_its_last_state() {
+        assert_eq!(
+            without_overwritten("10%\r50%\r100%\r\ndone\r\n"),
+            "100%\ndone\n"
+        );
     }
 
     #[test]

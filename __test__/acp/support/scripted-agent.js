@@ -40,6 +40,7 @@ class Session {
   model = config.startingModel ?? "fast";
   mode = "code";
   effort = "medium";
+  style = "act";
 
   constructor(id) {
     this.id = id;
@@ -74,7 +75,13 @@ class Session {
     const efforts = this.model === "fast" ? ["none", "medium"] : ["Low", "medium", "High", "xhigh"];
     return {
       modes,
-      configOptions: [select("model", "model", models), select("effort", "thought_level", efforts)],
+      configOptions: [
+        select("model", "model", models),
+        ...(config.onlyDeepThinks && this.model === "fast"
+          ? []
+          : [select("effort", "thought_level", efforts)]),
+        select("style", "_style", ["act", "plan"]),
+      ],
     };
   }
 }
@@ -85,6 +92,13 @@ const steps = {
   think: (text, { session }) => session.update(chunk(text, "agent_thought_chunk")),
   update: (update, { session }) => session.update(update),
   raw: (data) => write(data),
+  switchItself: (changes, { session }) => {
+    const { configOptions } = Object.assign(session, changes).setup();
+    session.update({ sessionUpdate: "config_option_update", configOptions });
+    session.update({ sessionUpdate: "current_mode_update", currentModeId: session.mode });
+  },
+  /** Says `text` behind `junk`, with no newline between them. */
+  sayBehind: ([junk, text], { session }) => write(junk + updateLine(session.id, chunk(text))),
   stderr: (text) => void writeSync(2, `${text}\n`),
   sayBig: (length, { session }) => session.update(chunk("x".repeat(length))),
   sayEnv: (name, { session }) => session.update(chunk(String(process.env[name]))),
@@ -234,6 +248,12 @@ if (config.ignoresShutdown) {
 for await (const text of createInterface({ input: process.stdin })) {
   const frame = JSON.parse(text);
   log({ frame });
+  if (config.logsToStdout) {
+    write(`received: ${text}\n`);
+  }
+  if (frame.method === "authenticate" && config.signInCode) {
+    writeSync(2, `${config.signInCode}\n`);
+  }
   const { id, method, params } = frame;
   if (method === undefined) {
     waitingRequests.get(id)(frame);

@@ -96,6 +96,17 @@ impl Catalog {
             bare.observe(state);
         }
 
+        // Where the default model has no levels another may, and Pi drops a level that is hidden.
+        let may_differ =
+            !bare.reasoning && state.models.as_ref().is_some_and(Choices::is_config_option);
+        let unobserved = Entry {
+            context_window: bare.context_window,
+            ..if may_differ {
+                Entry::unknown(agent)
+            } else {
+                bare.clone()
+            }
+        };
         self.entries
             .retain(|id, _| split_model_id(id).0 != agent.key);
         for model in state.models.iter().flat_map(|models| &models.options) {
@@ -104,7 +115,7 @@ impl Catalog {
             // Trying each model would change what many agents save as the user's default.
             let mut entry = observed.cloned().unwrap_or_else(|| Entry {
                 acp_observed: false,
-                ..bare.clone()
+                ..unobserved.clone()
             });
             entry.id.clone_from(&id);
             entry.name = format!("{}: {}", agent.launch.name, model.name);

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::message::{Message, Role};
+use super::message::{Message, ReplyNotes, Role};
 
 /// The format of a [`Checkpoint`]. A newer one is passed over, and the agent gets a transcript.
 pub const CHECKPOINT_VERSION: u32 = 1;
@@ -26,6 +26,14 @@ pub struct Checkpoint {
     pub sent: Mark,
     /// The last prompt up to which the agent knows everything. Only a command leaves it behind.
     pub seen: Option<Mark>,
+    /// What `seen` was before, for when the agent turns this prompt away unread.
+    pub seen_before: Option<Mark>,
+    /// Pi's id for the model that was asked.
+    #[serde(default)]
+    pub model: String,
+    /// The session's cost that earlier replies carry, for when Pi dies before saving this one's.
+    #[serde(default)]
+    pub billed: f64,
 }
 
 /// A place in Pi's context.
@@ -44,6 +52,14 @@ pub struct SavedCheckpoint {
     pub checkpoint: Checkpoint,
     /// Whether it is on the current branch, with no compaction after it.
     pub current: bool,
+}
+
+impl Checkpoint {
+    /// What we noted on the reply to this prompt, if Pi saved one.
+    pub fn notes<'a>(&self, messages: &'a [Message]) -> Option<&'a ReplyNotes> {
+        let is_reply = |message: &&Message| message.response_id.as_ref() == Some(&self.sent.turn);
+        messages.iter().rfind(is_reply).map(|reply| &reply.acp)
+    }
 }
 
 impl Mark {

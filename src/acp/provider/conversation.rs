@@ -7,9 +7,10 @@ use parking_lot::Mutex;
 
 use super::continuity::Checkpoint;
 use super::dialog::User;
+use super::preferences::Preferences;
 use super::reply::Reply;
 use super::settings::Agent;
-use crate::acp::choices::Setting;
+
 use crate::acp::client::{Client, Owner};
 use crate::acp::feed::Delivery;
 use crate::acp::session::Session;
@@ -34,10 +35,10 @@ pub struct Memory {
     pub link: Option<Link>,
     /// The last prompt that `link`'s session was sent, or `None` while the session is unused.
     pub head: Option<Checkpoint>,
-    /// The mode to put each new or restored session in.
-    pub mode: Option<String>,
-    /// The session's cost that Pi has been told of.
-    pub billed: f64,
+    /// What to put each new or restored session in.
+    pub preferences: Preferences,
+    /// Whether we have set a model in `link`'s session that `acp/<key>` must undo.
+    pub has_named_model: bool,
     /// The last turn's reply, which late updates still change.
     pub reply: Reply,
     /// Why the agent last failed to start.
@@ -65,7 +66,7 @@ pub enum SignIn {
 impl Conversation {
     pub fn new(agent: Agent, user: User, supervisor: Supervisor) -> Self {
         let memory = Memory {
-            mode: agent.mode.clone(),
+            preferences: Preferences::with_mode(agent.mode.clone()),
             ..Memory::default()
         };
         Self {
@@ -120,8 +121,8 @@ impl Conversation {
         memory.failure = opened.as_ref().err().map(ToString::to_string);
         let (link, head) = opened?;
         memory.link = Some(link.clone());
+        memory.has_named_model = head.as_ref().is_some_and(|head| head.model.contains('/'));
         memory.head = head;
-        memory.billed = 0.0;
         memory.reply = Reply::default();
         Ok(link)
     }
@@ -142,12 +143,7 @@ impl Conversation {
     fn retire_link(&self) -> Option<Arc<Client>> {
         let mut memory = self.memory.lock();
         let link = memory.link.take()?;
-        if memory.head.take().is_some() {
-            let mode = link
-                .session
-                .with_state(|state| state.modes.as_ref().map(|modes| modes.current.clone()));
-            memory.mode = mode.or(memory.mode.take());
-        }
+        memory.head = None;
         drop(memory);
         link.client.close_session(&link.session);
         Some(link.client)
@@ -225,17 +221,14 @@ impl Conversation {
         session: Arc<Session>,
         default_model: Option<String>,
     ) -> Result<Link> {
-        let mode = self.memory.lock().mode.clone();
-        if let Some(mode) = mode {
-            let selected = session.select(Setting::Mode, &mode).await;
-            // The agent never runs in a mode that nobody chose. A remembered mode that it no
-            // longer has fails one prompt, and then the settings apply again.
-            selected.inspect_err(|error| {
-                if matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::Unsupported) {
-                    self.memory.lock().mode.clone_from(&self.agent.mode);
-                }
-            })?;
-        }
+        let preferences = self.memory.lock().preferences.clone();
+        // The agent never runs in a mode that nobody chose. A remembered mode that it no longer
+        // has fails one prompt, and then the settings apply again.
+        preferences.apply(&session).await.inspect_err(|error| {
+            if matches!(error.kind, ErrorKind::InvalidInput | ErrorKind::Unsupported) {
+                self.memory.lock().preferences = Preferences::with_mode(self.agent.mode.clone());
+            }
+        })?;
         Ok(Link {
             client,
             session,

@@ -10,6 +10,10 @@ use super::{elicitation, permission};
 use crate::acp::router::{Listener, Question};
 use crate::sys::host::Host;
 
+/// With its options, a page fits a terminal of 80 by 24.
+const PAGE_ROWS: usize = 9;
+const ROW_CHARACTERS: usize = 76;
+
 /// One of Pi's dialogs.
 #[derive(Debug, Serialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -93,18 +97,35 @@ impl User {
                 label.clone()
             });
         }
-        let dialog = Dialog::Select {
-            title,
-            options: options.clone(),
-            purpose,
-        };
-        match self.show(&dialog).await {
-            Answer::Given(label) => options
-                .iter()
-                .position(|option| *option == label)
-                .ok_or(Answer::Dismissed),
-            other => Err(other),
+        // Pi's dialog does not scroll, and a tall one pushes its options off the screen.
+        let pages = pages_of(&title);
+        for (index, page) in pages.iter().enumerate().cycle() {
+            let (number, count) = (index + 1, pages.len());
+            let turn_page = match number {
+                _ if count == 1 => None,
+                _ if number < count => Some((0, format!("Read on (page {number} of {count})"))),
+                _ => Some((options.len(), "Read it again".to_owned())),
+            };
+            let mut shown = options.clone();
+            turn_page
+                .into_iter()
+                .for_each(|(position, label)| shown.insert(position, label));
+            let dialog = Dialog::Select {
+                title: page.clone(),
+                options: shown.clone(),
+                purpose,
+            };
+            match self.show(&dialog).await {
+                Answer::Given(label) if shown.contains(&label) => {
+                    if let Some(index) = options.iter().position(|option| *option == label) {
+                        return Ok(index);
+                    }
+                }
+                Answer::Unavailable => return Err(Answer::Unavailable),
+                Answer::Given(_) | Answer::Dismissed => break,
+            }
         }
+        Err(Answer::Dismissed)
     }
 
     pub fn warn(&self, message: String) {
@@ -123,7 +144,29 @@ impl Listener for User {
         })
     }
 
+    fn sign_in_said(&self, line: &str) {
+        self.warn(format!("{}: {line}", self.agent_name));
+    }
+
     fn idle_updates_arrived(&self, _session_id: &str) {
         self.host.tell(&Signal::Asides);
     }
+}
+
+/// Cuts a dialog's text into pages. Together they are the whole text.
+pub fn pages_of(text: &str) -> Vec<String> {
+    let mut pages = vec![String::new()];
+    let (mut row, mut column) = (0, 0);
+    for character in text.chars() {
+        if row == PAGE_ROWS {
+            pages.push(String::new());
+            row = 0;
+        }
+        pages.last_mut().expect("there is a page").push(character);
+        column += 1;
+        if character == '\n' || column == ROW_CHARACTERS {
+            (row, column) = (row + 1, 0);
+        }
+    }
+    pages
 }

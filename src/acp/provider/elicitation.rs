@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::dialog::{Answer, Dialog, Purpose, User};
+use super::dialog::{Answer, Dialog, Purpose, User, pages_of};
 use super::form_field::{Field, Pick};
 use crate::sys::text;
 
@@ -74,16 +74,29 @@ pub async fn answer(user: &User, request: Value) -> Option<Value> {
 }
 
 async fn confirm(user: &User, title: String, acceptance: Value) -> Result<Value, Cancelled> {
+    Ok(if agrees(user, title).await? {
+        acceptance
+    } else {
+        json!({ "action": "decline" })
+    })
+}
+
+async fn agrees(user: &User, title: String) -> Result<bool, Cancelled> {
     let labels = ["Continue", "Decline"].map(str::to_owned);
-    Ok(
-        match user.select(title, &labels, Purpose::Question).await? {
-            0 => acceptance,
-            _ => json!({ "action": "decline" }),
-        },
-    )
+    Ok(user.select(title, &labels, Purpose::Question).await? == 0)
 }
 
 async fn fill(user: &User, heading: &str, form: &Form) -> Result<Value, Cancelled> {
+    // A long message is read once, and not above every field.
+    let is_long = pages_of(heading).len() > 1;
+    if is_long && !agrees(user, heading.to_owned()).await? {
+        return Ok(json!({ "action": "decline" }));
+    }
+    let heading = if is_long {
+        text::headline(heading)
+    } else {
+        heading.to_owned()
+    };
     let mut content = Map::new();
     for (name, field) in &form.properties {
         let prompt = Prompt {

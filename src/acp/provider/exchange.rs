@@ -14,13 +14,16 @@ use super::Provider;
 use super::catalog::{self, split_model_id};
 use super::continuity::{self, Checkpoint, SavedCheckpoint};
 use super::conversation::{Conversation, Link, SignIn};
+use super::message::Message;
 use super::outcome::{Accounts, Outcome};
+use super::preferences::Preferences;
 use super::reply::{Event, Reply};
 use super::request::{Audience, Request};
 use super::side_request;
 use crate::acp::choices::Setting;
 use crate::acp::turn::{Turn, TurnResult};
 use crate::error::{Error, ErrorKind, Result};
+use crate::pi::summary;
 
 /// Half of what a JavaScript string can hold.
 const MAX_REPLY_BYTES: usize = 256 << 20;
@@ -39,6 +42,9 @@ struct Active {
     conversation: Arc<Conversation>,
     link: Link,
     checkpoint: Checkpoint,
+    is_command: bool,
+    /// The session's mode and options as the turn began.
+    preferences: Preferences,
     turn: OnceLock<Turn>,
     _in_use: OwnedMutexGuard<()>,
     _folder: Option<TempDir>,
@@ -60,6 +66,8 @@ pub struct Progress {
     updates: Box<RawValue>,
     events: Vec<Event>,
     outcome: Option<Outcome>,
+    /// To be saved in Pi's session, where the turn changed them.
+    preferences: Option<Preferences>,
 }
 
 impl Exchange {
@@ -119,6 +127,7 @@ impl Exchange {
         Ok(Progress {
             updates: RawValue::from_string(batch.updates).expect("a feed holds valid JSON"),
             events,
+            preferences: outcome.as_ref().and_then(|_| active.changed_preferences()),
             outcome,
         })
     }
@@ -175,24 +184,17 @@ impl Exchange {
             side_request::restrict(&link).await?;
         }
         self.provider.learn(&conversation.agent, &link);
-        select_model_and_level(&request, &link).await?;
+        select_model_and_level(&request, &conversation, &link).await?;
 
         let head = conversation.memory.lock().head.clone();
         let prompt = request.prompt(key, &link, head.as_ref())?;
-        let last_reply = head.and_then(|head| {
-            request
-                .messages
-                .iter()
-                .rfind(|message| message.response_id.as_ref() == Some(&head.sent.turn))
-        });
-        if let Some(reply) = last_reply {
-            conversation.memory.lock().billed = reply.acp.session_cost;
-        }
         let active = Active {
+            preferences: link.session.with_state(Preferences::of),
             request,
             conversation,
             link,
             checkpoint: prompt.checkpoint,
+            is_command: prompt.is_command,
             turn: OnceLock::new(),
             _in_use: in_use,
             _folder: folder,
@@ -216,7 +218,11 @@ impl Exchange {
                 error.message = format!("{error}\n{}", link.client.info().sign_in_hint());
             }
             // pi-acp does this when its model fails.
-            Ok(result) if result.stop_reason == "end_turn" && memory.reply.is_empty() => {
+            Ok(result)
+                if result.stop_reason == "end_turn"
+                    && memory.reply.is_empty()
+                    && !active.is_command =>
+            {
                 let cause = format!("{} ended its turn without an answer.", agent.launch.name);
                 events.push(Event::Notice {
                     severity: "warning",
@@ -232,16 +238,23 @@ impl Exchange {
                 .catalog
                 .lock()
                 .context_window(&active.request.model),
-            billed: memory.billed,
+            billed: active.checkpoint.billed,
             actions: memory.reply.actions(),
         };
-        let outcome = Outcome::new(&agent.launch.name, &end, accounts);
-        memory.billed = outcome.session_cost();
-        outcome
+        Outcome::new(&agent.launch.name, &end, accounts)
     }
 }
 
 impl Active {
+    /// Remembers what an agent's own command, such as `/plan`, has switched.
+    fn changed_preferences(&self) -> Option<Preferences> {
+        let now = self.link.session.with_state(Preferences::of);
+        let remembered = &mut self.conversation.memory.lock().preferences;
+        remembered
+            .adopt_changes(&self.preferences, now)
+            .then(|| remembered.clone())
+    }
+
     /// The end of a turn that may not go on.
     fn enforce_limits(&self, events: &mut Vec<Event>) -> Option<Result<TurnResult>> {
         let name = &self.conversation.agent.launch.name;
@@ -266,26 +279,31 @@ impl Active {
         self.conversation
             .user
             .warn(format!("{cause} An excerpt stands in for its summary."));
-        let delta = side_request::excerpt_in_place_of_summary(&self.request.messages);
+        let request: String = self.request.messages.iter().map(Message::to_text).collect();
+        let delta = format!("\n\n{}", summary::excerpt(&request));
         events.push(Event::Text { delta });
         Some(Ok(TurnResult::default()))
     }
 }
 
 /// The model goes first, since it decides which levels there are.
-async fn select_model_and_level(request: &Request, link: &Link) -> Result<()> {
+async fn select_model_and_level(
+    request: &Request,
+    conversation: &Conversation,
+    link: &Link,
+) -> Result<()> {
     let session = &link.session;
-    let has_models = session.with_state(|state| state.models.is_some());
-    match (
-        split_model_id(&request.model).1,
-        link.default_model.as_deref(),
-    ) {
+    let named = split_model_id(&request.model).1;
+    // Only our own choice is undone. One that the agent made, or was told to make, stands.
+    let was_named = conversation.memory.lock().has_named_model;
+    match (named, link.default_model.as_deref()) {
         (Some(model), _) => session.select(Setting::Model, model).await?,
-        (None, Some(default)) if has_models && !default.is_empty() => {
+        (None, Some(default)) if was_named && !default.is_empty() => {
             session.set(Setting::Model, default).await?
         }
         (None, _) => {}
     }
+    conversation.memory.lock().has_named_model = named.is_some();
     let level = session.with_state(|state| {
         catalog::agent_level(state.thought_levels.as_ref()?, request.thinking.as_ref()?)
             .map(str::to_owned)

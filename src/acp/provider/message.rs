@@ -41,6 +41,9 @@ pub struct ReplyNotes {
     pub session_cost: f64,
     /// One line for each tool call, for any agent that is later given the history.
     pub actions: Vec<String>,
+    /// Whether the agent turned the prompt away for want of a sign-in, and so does not know it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unread: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -12,6 +12,7 @@ mod form_field;
 mod message;
 mod outcome;
 mod permission;
+pub mod preferences;
 mod reply;
 pub mod request;
 pub mod settings;
@@ -33,6 +34,7 @@ use self::catalog::Catalog;
 
 use self::conversation::{Conversation, Link, SignIn};
 use self::dialog::{Approval, User};
+use self::preferences::Preferences;
 use self::request::{Audience, Request};
 use self::settings::{Agent, Settings};
 use self::status::{AgentStatus, Aside};
@@ -145,25 +147,24 @@ impl Provider {
         Ok(AgentStatus::of(conversation))
     }
 
-    /// Switches agent `key` to a mode, even during a turn, and returns the mode's id.
-    pub async fn select_mode(&self, key: &str, cwd: &Path, mode: &str) -> Result<String> {
+    /// Switches agent `key` to a mode, even during a turn, and returns what to save of that.
+    pub async fn select_mode(&self, key: &str, cwd: &Path, mode: &str) -> Result<Preferences> {
         let conversation = self.main_conversation(key)?;
         let link = match conversation.live_link() {
             Some(link) => link,
             None => self.start(conversation, cwd).await?,
         };
         link.session.select(Setting::Mode, mode).await?;
-        let id = link
-            .session
-            .with_state(|state| state.modes.as_ref().map(|modes| modes.current.clone()));
-        conversation.memory.lock().mode.clone_from(&id);
-        Ok(id.unwrap_or_else(|| mode.to_owned()))
+        let preferences = &mut conversation.memory.lock().preferences;
+        preferences.mode = link.session.with_state(Preferences::of).mode;
+        Ok(preferences.clone())
     }
 
-    /// Sets the mode that agent `key` starts in, as the user chose it earlier in this Pi session.
-    pub fn restore_mode(&self, key: &str, mode: String) {
+    /// Sets what agent `key` starts in, as it was saved earlier in this Pi session.
+    pub fn restore_preferences(&self, key: &str, mut saved: Preferences) {
         if let Ok(conversation) = self.main_conversation(key) {
-            conversation.memory.lock().mode = Some(mode);
+            saved.mode = saved.mode.or(conversation.agent.mode.clone());
+            conversation.memory.lock().preferences = saved;
         }
     }
 
@@ -179,7 +180,16 @@ impl Provider {
 
     async fn start(&self, conversation: &Conversation, cwd: &Path) -> Result<Link> {
         let _in_use = conversation.in_use.lock().await;
-        let link = conversation.any_session(cwd, SignIn::Allowed).await?;
+        // Nothing could cancel a sign-in here, as Esc can in a prompt.
+        let link = conversation
+            .any_session(cwd, SignIn::Never)
+            .await
+            .map_err(|mut error| {
+                if error.kind == ErrorKind::AuthRequired {
+                    error.message.push_str("\nSend it a prompt to sign in.");
+                }
+                error
+            })?;
         self.learn(&conversation.agent, &link);
         Ok(link)
     }

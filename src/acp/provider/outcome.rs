@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::message::ReplyNotes;
 use crate::acp::session_state::ContextUsage;
 use crate::acp::turn::{TokenUsage, TurnResult};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 
 /// Pi resends a prompt whose error looks transient or like an overflow, and judges that by the
 /// text alone. It exempts errors that mention "billing" from the first, and "rate limit" from
@@ -100,13 +100,13 @@ impl Outcome {
             separate_usage,
             acp: ReplyNotes {
                 session_cost,
+                unread: accounts.actions.is_empty()
+                    && end
+                        .as_ref()
+                        .is_err_and(|error| error.kind == ErrorKind::AuthRequired),
                 actions: accounts.actions,
             },
         }
-    }
-
-    pub fn session_cost(&self) -> f64 {
-        self.acp.session_cost
     }
 }
 

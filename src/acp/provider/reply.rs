@@ -171,9 +171,9 @@ impl Reply {
 
     /// Whether a call got past asking for permission.
     pub fn has_run_a_tool(&self) -> bool {
-        self.rows
-            .values()
-            .any(|row| matches!(row.status, Status::InProgress | Status::Completed))
+        self.rows.values().any(|row| {
+            !row.is_thought && matches!(row.status, Status::InProgress | Status::Completed)
+        })
     }
 
     /// The last tool calls, a line each.

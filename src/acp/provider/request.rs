@@ -51,6 +51,7 @@ pub(super) enum Audience {
 pub(super) struct Prompt {
     pub blocks: Vec<Value>,
     pub checkpoint: Checkpoint,
+    pub is_command: bool,
 }
 
 impl Request {
@@ -92,14 +93,23 @@ impl Request {
     ) -> Result<Prompt> {
         let unsent = self.unsent()?;
         let history_end = self.messages.len() - unsent.len();
-        let seen = head.and_then(|head| head.seen.clone());
+        let notes = head.and_then(|head| head.notes(&self.messages));
+        let was_unread = notes.is_some_and(|notes| notes.unread);
+        let seen = head.and_then(|head| {
+            if was_unread {
+                head.seen_before.clone()
+            } else {
+                head.seen.clone()
+            }
+        });
         let history_start = seen.as_ref().and_then(|seen| seen.end_in(&self.messages));
         let missed = &self.messages[history_start.unwrap_or(0).min(history_end)..history_end];
 
         let takes_images = link.client.info().takes_images();
         let mut blocks = Vec::new();
         let mut is_complete = true;
-        if let Some(command) = self.find_command(unsent, link) {
+        let command = self.find_command(unsent, link);
+        if let Some(command) = command {
             // Agents only see a command at the very start. The rest waits for the next prompt.
             blocks = command.to_blocks(takes_images);
             is_complete = missed.is_empty() && unsent.len() == 1;
@@ -141,6 +151,12 @@ impl Request {
             pi_session: self.session_id.clone().unwrap_or_default(),
             acp_session: link.session.id().to_owned(),
             default_model: link.default_model.clone(),
+            seen_before: seen.clone(),
+            model: self.model.clone(),
+            billed: notes
+                .map(|notes| notes.session_cost)
+                .or(head.map(|head| head.billed))
+                .unwrap_or_default(),
             seen: if is_complete {
                 Some(sent.clone())
             } else {
@@ -148,7 +164,11 @@ impl Request {
             },
             sent,
         };
-        Ok(Prompt { blocks, checkpoint })
+        Ok(Prompt {
+            blocks,
+            checkpoint,
+            is_command: command.is_some(),
+        })
     }
 
     /// The message that `/<key>` sent, or a lone message that starts with one of the agent's commands.

@@ -8,6 +8,7 @@ use crate::sys::settings::{Section, SettingsFile};
 use crate::sys::text;
 
 const GLOBAL_KEYS: [&str; 3] = ["agents", "autoApproveTools", "handshakeTimeoutMs"];
+const OUR_COMMANDS: [&str; 2] = ["bosun", "acp-mode"];
 const AGENT_KEYS: [&str; 6] = ["command", "args", "name", "env", "authMethod", "mode"];
 
 /// Everything that the provider was told, and what was wrong with it.
@@ -97,6 +98,13 @@ fn read_agents(acp: &Section<'_>, debug: bool) -> Vec<Agent> {
             entries.report(
                 key,
                 "needs a key with no slash or space, since it names a command",
+            );
+            return None;
+        }
+        if OUR_COMMANDS.contains(&key) {
+            entries.report(
+                key,
+                "needs another key, since pi-bosun has a command of that name",
             );
             return None;
         }
@@ -212,6 +220,7 @@ mod tests {
                 r#""bad": {"command": "x", "env": {"A": 1}}"#,
                 "bad.env must be an object whose",
             ),
+            (r#""bosun": {"command": "x"}"#, "bosun needs another key"),
             (
                 r#""a/b": {"command": "x"}"#,
                 "a/b needs a key with no slash",

@@ -7,14 +7,12 @@
 use tempfile::TempDir;
 
 use super::conversation::Link;
-use super::message::Message;
-use super::transcript;
+
 use crate::acp::choices::Setting;
 use crate::error::{ErrorKind, Result};
 
 /// Modes in which agents change nothing, best first.
 const RESTRICTED_MODES: [&str; 3] = ["read-only", "ask", "plan"];
-const MAX_EXCERPT_BYTES: usize = 40_000;
 
 /// The folder that the agent runs in. It is removed when dropped.
 pub fn empty_folder() -> Result<TempDir> {
@@ -34,14 +32,4 @@ pub async fn restrict(link: &Link) -> Result<()> {
         Some(mode) => link.session.select(Setting::Mode, mode).await,
         None => Ok(()),
     }
-}
-
-/// Stands in for a summary that the agent would not write: the ends of what Pi asked it to sum up.
-pub fn excerpt_in_place_of_summary(messages: &[Message]) -> String {
-    let request: String = messages.iter().map(Message::to_text).collect();
-    // Pi's instructions follow the last of these.
-    let end_of = |tag: &str| request.rfind(tag).map(|start| start + tag.len());
-    let end = end_of("</conversation>").max(end_of("</previous-summary>"));
-    let excerpt = transcript::shorten(&request[..end.unwrap_or(request.len())], MAX_EXCERPT_BYTES);
-    format!("\n\nNo summary could be written. This is an excerpt of the conversation.\n\n{excerpt}")
 }

@@ -9,7 +9,7 @@ use crate::sys::json;
 use crate::sys::text::{self, Tail};
 
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
-const MAX_INPUT_CHARACTERS: usize = 4000;
+const MAX_INPUT_CHARACTERS: usize = 16_000;
 const MAX_DIFFS: usize = 50;
 
 /// The fields of `tool_call` and `tool_call_update`. One that is missing stays as it was.
@@ -19,6 +19,8 @@ pub struct ToolCallUpdate {
     pub tool_call_id: String,
     #[serde(deserialize_with = "json::or_default")]
     title: Option<String>,
+    #[serde(deserialize_with = "json::or_default")]
+    kind: Option<String>,
     #[serde(deserialize_with = "json::or_default")]
     status: Option<Status>,
     #[serde(deserialize_with = "json::or_default")]
@@ -47,7 +49,11 @@ pub enum Status {
 pub struct ToolRow {
     id: String,
     pub title: String,
+    /// The whole title, where it is more than its first line. Gemini CLI puts the command there.
+    long_title: String,
     pub status: Status,
+    /// Whether the call only thinks aloud.
+    pub is_thought: bool,
     /// The command, path or other input.
     input: String,
     output: Output,
@@ -83,12 +89,22 @@ impl ToolRow {
         self.id = update.tool_call_id;
         self.status = update.status.unwrap_or(self.status);
         if let Some(title) = update.title {
+            let whole = text::excerpt(title.trim(), MAX_INPUT_CHARACTERS);
             self.title = text::headline(&title);
+            if whole.contains('\n') && !self.title.ends_with('…') {
+                self.title.push_str(" …");
+            }
+            self.long_title = if whole == self.title {
+                String::new()
+            } else {
+                whole
+            };
         }
+        self.is_thought = update.kind.map_or(self.is_thought, |kind| kind == "think");
         if self.title.is_empty() {
             self.title = "Tool call".to_owned();
         }
-        if let Some(input) = describe_input(&update.raw_input) {
+        if let Some(input) = describe_input(update.raw_input) {
             self.input = text::excerpt(&input, MAX_INPUT_CHARACTERS);
         } else if let (Some(path), "") = (update.locations[0]["path"].as_str(), self.input.as_str())
         {
@@ -118,22 +134,26 @@ impl ToolRow {
         matches!(self.status, Status::Pending | Status::InProgress)
     }
 
-    /// The title with the input and the changed files, for a person who must permit the call.
+    /// Everything that the agent has said about the call, for a person who must permit it.
     pub fn describe(&self) -> String {
-        let changes = self
-            .diffs
-            .iter()
-            .map(|diff| format!("{} (+{} -{})", diff.path, diff.added, diff.removed));
-        let input = self
-            .distinct_input()
-            .filter(|_| self.diffs.is_empty())
-            .map(str::to_owned);
-        let lines: Vec<String> = [self.title.clone()]
-            .into_iter()
-            .chain(input)
-            .chain(changes)
-            .collect();
-        lines.join("\n")
+        let title = if self.long_title.is_empty() {
+            &self.title
+        } else {
+            &self.long_title
+        };
+        let mut parts = vec![title.clone()];
+        if self.diffs.is_empty() && !title.contains(&self.input) {
+            parts.push(self.input.clone());
+        }
+        parts.extend(
+            self.diffs
+                .iter()
+                .map(|diff| format!("{} (+{} -{})", diff.path, diff.added, diff.removed)),
+        );
+        if self.status == Status::Pending && !self.output.first_line.is_empty() {
+            parts.push(self.output.tail.show());
+        }
+        parts.join("\n")
     }
 
     /// One line about the call, for a transcript.
@@ -161,15 +181,18 @@ impl ToolRow {
             summary: output
                 .map(|output| output.first_line.clone())
                 .unwrap_or_default(),
-            input: self.distinct_input().unwrap_or_default().to_owned(),
+            input: self.full_input(),
             output: output.map(|output| output.tail.show()).unwrap_or_default(),
             diffs: self.diffs.clone(),
             exit_code: self.exit_code,
         }
     }
 
-    fn distinct_input(&self) -> Option<&str> {
-        Some(self.input.as_str()).filter(|input| !self.title.contains(input))
+    /// What the row's title leaves out.
+    fn full_input(&self) -> String {
+        let is_new = !self.title.contains(&self.input) && !self.long_title.contains(&self.input);
+        let input = if is_new { self.input.as_str() } else { "" };
+        format!("{}\n{input}", self.long_title).trim().to_owned()
     }
 
     fn replace_content(&mut self, content: Vec<Value>) {
@@ -205,27 +228,29 @@ impl From<ToolCallUpdate> for ToolRow {
 impl Output {
     fn push(&mut self, text: &str) {
         if self.first_line.is_empty() {
-            self.first_line = text::headline(text);
+            self.first_line = text::headline(&text::without_overwritten(
+                text.trim_start().lines().next().unwrap_or_default(),
+            ));
         }
         self.tail.push(text);
     }
 }
 
-fn describe_input(input: &Value) -> Option<String> {
-    if let Some(words) = input["command"].as_array() {
-        return Some(
-            words
-                .iter()
-                .filter_map(Value::as_str)
-                .collect::<Vec<_>>()
-                .join(" "),
-        );
-    }
-    let known = find_text(input, &["command", "cmd", "path", "file_path", "url"]);
-    let has_fields = input.as_object().is_some_and(|fields| !fields.is_empty());
-    known
-        .map(str::to_owned)
-        .or_else(|| has_fields.then(|| input.to_string()))
+/// The main field as it is, then any others as JSON.
+fn describe_input(input: Value) -> Option<String> {
+    let mut fields = match input {
+        Value::Object(fields) => fields,
+        Value::String(text) => return Some(text),
+        _ => return None,
+    };
+    let main_name = ["command", "cmd", "path", "file_path", "url"]
+        .into_iter()
+        .find(|name| fields.get(*name).is_some_and(Value::is_string));
+    let main = main_name.and_then(|name| fields.shift_remove(name)?.as_str().map(str::to_owned));
+    let others = (!fields.is_empty()).then(|| Value::from(fields).to_string());
+    main.into_iter()
+        .chain(others)
+        .reduce(|main, others| format!("{main}\n{others}"))
 }
 
 /// `value` if it is a string, or else the first of its `fields` that is one.
@@ -274,6 +299,29 @@ mod tests {
             "output": "one\ntwo", "diffs": [], "exitCode": 2,
         });
         assert_eq!(row, expected);
+    }
+
+    #[test]
+    fn a_person_is_shown_all_that_they_permit() {
+        let reason = json!([{ "type": "content", "content": { "type": "text", "text": "Why" } }]);
+        for (call, expected) in [
+            (json!({ "title": "touch a\nrm b" }), "touch a\nrm b"),
+            (json!({ "title": "Fetch", "content": reason }), "Fetch\nWhy"),
+            (
+                json!({ "title": "Fetch", "rawInput": { "url": "/users", "method": "DELETE" } }),
+                "Fetch\n/users\n{\"method\":\"DELETE\"}",
+            ),
+        ] {
+            assert_eq!(
+                ToolRow::from(typed::<ToolCallUpdate>(call)).describe(),
+                expected
+            );
+        }
+        let row = fold(json!([{ "title": "touch a\nrm b" }]));
+        assert_eq!(
+            [&row["title"], &row["input"]],
+            ["touch a …", "touch a\nrm b"]
+        );
     }
 
     #[test]

@@ -45,19 +45,6 @@ pub fn render(messages: &[Message]) -> Option<String> {
     ))
 }
 
-/// `text`, or its start and end where it is longer than `max_bytes`.
-pub fn shorten(text: &str, max_bytes: usize) -> String {
-    if text.len() <= max_bytes {
-        return text.to_owned();
-    }
-    let start_length = text.len() - text::tail(text, text.len() - max_bytes / 2).len();
-    format!(
-        "{}\n[…]\n{}",
-        &text[..start_length],
-        text::tail(text, max_bytes / 2)
-    )
-}
-
 fn render_message(message: &Message, max_bytes: usize) -> String {
     let mut body = message.to_text();
     let tag = match message.role {
@@ -83,7 +70,7 @@ fn render_message(message: &Message, max_bytes: usize) -> String {
         }
         Role::User | Role::Other => "user",
     };
-    let mut body = shorten(body.trim(), max_bytes);
+    let mut body = text::shorten(body.trim(), max_bytes);
     // A file that a tool read must not be able to close its element and speak as the user.
     for name in ["history", "user", "assistant", "tool_result"] {
         body = body.replace(&format!("</{name}>"), &format!("<\\/{name}>"));

@@ -1,0 +1,3 @@
+//! What more than one part needs to know about Pi.
+
+pub mod summary;
