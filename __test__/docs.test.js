@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { realAgents } from "./acp/support/real-agents.js";
-import { packageRoot, Sandbox } from "./harness/sandbox.js";
+import { Broker } from "./broker/support/broker.js";
+import { packageRoot, piCli, Sandbox } from "./harness/sandbox.js";
 
 function example(page, language) {
   const text = readFileSync(join(packageRoot, page), "utf8");
@@ -46,6 +47,20 @@ test("the settings in docs/acp.md are valid, and Codex has the mode that they na
   assert.match(await pi.command("/codex"), /^Commands of Codex/);
   const report = await pi.command("/bosun");
   assert.match(report, /acp\/codex \(Codex\): running.*acp\/gemini.*Permissions: asked/s);
+});
+
+test("the command and settings in docs/broker.md work", async (t) => {
+  const sandbox = new Sandbox(t);
+  sandbox.configure(JSON.parse(example("docs/broker.md", "json")));
+  const argsOf = (text) => text.match(/\bpi (.*)/)[1].split(" ");
+  const broker = await Broker.start(sandbox, {
+    args: [piCli, ...argsOf(example("docs/broker.md", "yaml"))],
+  });
+  const pi = sandbox.rpc(argsOf(example("docs/broker.md", "sh")));
+  await pi.send("prompt", { message: "Task" });
+  assert.deepEqual((await broker.chat("a")("init")).inputs, ["Task"]);
+  assert.match(await pi.command("/bosun"), /broker\n {2}A broker is running\.\n.*paired with a$/);
+  assert.equal(broker.stderr, "");
 });
 
 test("the example in docs/api.md runs", async (t) => {

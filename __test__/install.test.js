@@ -73,6 +73,7 @@ test("the tarball imports and type-checks in a project that has no Pi", async (t
     "main.ts",
   );
   assert.equal(await run(sandbox.project, process.execPath, "main.js"), "Heard: Hello\n");
+  assert.match(await run(sandbox.project, "node_modules/.bin/pi-bosun", "--help"), /broker/);
 });
 
 test("a git URL installs in Pi with cargo and Node alone", async (t) => {
@@ -114,6 +115,10 @@ test("a git URL installs in Pi with cargo and Node alone", async (t) => {
     CARGO_HOME: process.env.CARGO_HOME ?? join(homedir(), ".cargo"),
     RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),
     CARGO_NET_OFFLINE: "true",
+    // Optimising would take minutes, and changes nothing that this test is about.
+    CARGO_PROFILE_RELEASE_OPT_LEVEL: "0",
+    CARGO_PROFILE_RELEASE_LTO: "off",
+    CARGO_PROFILE_RELEASE_CODEGEN_UNITS: "16",
     // Kept between runs for its dependencies, and apart from the build that is under test.
     CARGO_TARGET_DIR: join(packageRoot, "target/git-install"),
   });

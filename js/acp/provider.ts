@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import type { RefreshModelsContext } from "@earendil-works/pi-ai";
+import { lazyStream, type RefreshModelsContext } from "@earendil-works/pi-ai";
 import { getAgentDir, type ProviderConfig } from "@earendil-works/pi-coding-agent";
 import type { Bridge } from "./bridge.ts";
-import { streamReply } from "./stream.ts";
+
 import type { AcpModel } from "./types.ts";
 
 /**
@@ -18,6 +18,8 @@ export function registerProvider(bridge: Bridge): void {
   // Changed in place, since each refresh starts again from the list that was registered.
   const models: AcpModel[] = JSON.parse(native.models());
   let isUnsaved = false;
+  // Loaded at the first prompt, since every file adds to Pi's start.
+  let streaming: Promise<typeof import("./stream.ts")> | undefined;
 
   function updateModels(): void {
     if (native.takeModelsChanged()) {
@@ -44,8 +46,11 @@ export function registerProvider(bridge: Bridge): void {
     apiKey: "Each agent signs in by itself",
     models,
     refreshModels,
-    streamSimple: (model, transcript, options) =>
-      streamReply(bridge, model, transcript, options ?? {}),
+    streamSimple: (model, transcript, options = {}) =>
+      lazyStream(model, async () => {
+        streaming ??= import("./stream.ts");
+        return (await streaming).streamReply(bridge, model, transcript, options);
+      }),
   };
   pi.registerProvider("acp", config);
 

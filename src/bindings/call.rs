@@ -14,7 +14,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::sys::json;
 
 /// Started on first use. The work is mostly waiting on pipes, which one thread keeps up with.
-/// This scheduler also starts tasks in the order they were spawned, which keeps MCP calls in order.
 static RUNTIME: LazyLock<std::io::Result<Handle>> = LazyLock::new(|| {
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let handle = runtime.handle().clone();

@@ -14,6 +14,26 @@ const MAX_BATCH_CALLS: usize = 64;
 
 /// MCP tool descriptors.
 pub static DEFINITIONS: LazyLock<Vec<Value>> = LazyLock::new(definitions);
+static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
+    DEFINITIONS
+        .iter()
+        .map(|definition| Signature::deserialize(definition).expect("it is ours"))
+        .collect()
+});
+
+/// The part of a definition that each call is checked against.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Signature {
+    name: String,
+    input_schema: Parameters,
+}
+
+#[derive(Deserialize)]
+struct Parameters {
+    properties: Map<String, Value>,
+    required: Vec<String>,
+}
 
 /// A call that has been read.
 pub struct Request {
@@ -57,16 +77,13 @@ enum Effect {
 impl Request {
     /// Reads a call of the tool `name`. Pi checks the arguments of its own tools.
     pub fn parse(name: &str, mut arguments: Map<String, Value>) -> Result<Self> {
-        let Some(definition) = DEFINITIONS
-            .iter()
-            .find(|definition| definition["name"] == name)
-        else {
+        let Some(signature) = SIGNATURES.iter().find(|signature| signature.name == name) else {
             return Err(invalid(format!(
                 "There is no tool `{name}`. To run one of Pi's tools, use `call`."
             )));
         };
         arguments.retain(|_, value| !value.is_null());
-        check_keys(name, &definition["inputSchema"], &arguments)?;
+        check_keys(name, &signature.input_schema, &arguments)?;
         let session: Option<String> = field(&mut arguments, "sessionId")?;
         let action = match name {
             "init" => Action::Init,
@@ -260,26 +277,19 @@ fn number(description: &str) -> Value {
     json!({ "type": "number", "description": description })
 }
 
-fn check_keys(tool: &str, schema: &Value, arguments: &Map<String, Value>) -> Result<()> {
-    let properties = &schema["properties"];
-    if let Some(unknown) = arguments.keys().find(|key| properties.get(key).is_none()) {
-        let known: Vec<&str> = properties
-            .as_object()
-            .into_iter()
-            .flat_map(Map::keys)
-            .map(String::as_str)
-            .collect();
+fn check_keys(tool: &str, parameters: &Parameters, arguments: &Map<String, Value>) -> Result<()> {
+    let Parameters {
+        properties,
+        required,
+    } = parameters;
+    if let Some(unknown) = arguments.keys().find(|key| !properties.contains_key(*key)) {
+        let known: Vec<&str> = properties.keys().map(String::as_str).collect();
         return Err(invalid(format!(
             "`{tool}` has no parameter `{unknown}`. It takes: {}.",
             known.join(", ")
         )));
     }
-    let mut required = schema["required"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str);
-    match required.find(|key| !arguments.contains_key(*key)) {
+    match required.iter().find(|key| !arguments.contains_key(*key)) {
         Some(missing) => Err(invalid(format!(
             "`{tool}` needs the parameter `{missing}`."
         ))),

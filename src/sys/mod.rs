@@ -1,5 +1,7 @@
 //! Plumbing that knows nothing about any one part.
 
+#[cfg(unix)]
+mod eager_writer;
 pub mod files;
 pub mod host;
 pub mod json;

@@ -21,9 +21,10 @@ pub fn report(message: &str) {
 #[cfg(unix)]
 pub fn take_over() -> io::Result<(Reader, Writer)> {
     use std::fs::File;
-    use std::os::fd::AsFd;
+    use std::os::fd::{AsFd, OwnedFd};
     use std::os::unix::fs::FileTypeExt;
 
+    use tokio::net::UnixStream;
     use tokio::net::unix::pipe;
 
     let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
@@ -37,12 +38,15 @@ pub fn take_over() -> io::Result<(Reader, Writer)> {
         rustix::io::ioctl_fionbio(file, is_stream).ok();
         Ok(is_stream)
     };
-    let reader: Reader = match is_stream(&input)? {
-        true => Box::new(pipe::Receiver::from_file_unchecked(input)?),
-        false => Box::new(tokio::fs::File::from(input)),
+    let reader: Reader = if !is_stream(&input)? {
+        Box::new(tokio::fs::File::from(input))
+    } else if input.metadata()?.file_type().is_socket() {
+        Box::new(UnixStream::from_std(OwnedFd::from(input).into())?)
+    } else {
+        Box::new(pipe::Receiver::from_file_unchecked(input)?)
     };
     let writer: Writer = match is_stream(&output)? {
-        true => Box::new(pipe::Sender::from_file_unchecked(output)?),
+        true => Box::new(super::eager_writer::EagerWriter::new(output)),
         false => Box::new(tokio::fs::File::from(output)),
     };
     Ok((reader, writer))

@@ -1,20 +1,25 @@
 //! MCP as JSON lines, on stdio or from a relay.
 //!
-//! otunnel closes the connection at the first line that is not a reply to one of its requests, so
-//! input with no id to answer is reported on stderr alone.
+//! Requests go straight to rmcp's service, and not through its connection loop. That loop drops
+//! the second reply to an id that a tunnel reuses, answers junk with a line that has no id (at
+//! which otunnel hangs up), and starts two tasks for each call.
 
-use std::io;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, GetExtensions,
-    JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, GetMeta,
+    RequestId, RequestMetaObject, ServerJsonRpcMessage,
 };
-use rmcp::transport::Transport;
-use rmcp::{ErrorData, RoleServer};
+use rmcp::service::{Peer, RequestContext, serve_directly};
+use rmcp::{ErrorData, RoleServer, Service};
 use tokio::io::AsyncWriteExt;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use super::MAX_REQUEST_BYTES;
 use super::envelope::Envelope;
@@ -27,6 +32,9 @@ use crate::sys::json;
 use crate::sys::lines::{Line, LineReader};
 use crate::sys::stdio::{self, Reader, Writer};
 
+/// How long calls may still be answered once the client has closed its end.
+const LAST_REPLIES_WAIT: Duration = Duration::from_secs(1);
+
 /// One client's connection.
 pub struct Client {
     pub lines: LineReader<Reader>,
@@ -34,140 +42,95 @@ pub struct Client {
     pub hint: ClientHint,
 }
 
-struct StreamTransport {
-    lines: LineReader<Reader>,
+struct Reception {
     hint: ClientHint,
     identities: Identities,
     /// Settled at the first tool call, so that a repeated handshake cannot change it.
     identity: Option<Identity>,
-    output: Arc<Output>,
+    /// Where rmcp keeps what the last handshake agreed.
+    peer: Peer<RoleServer>,
+    calls: TaskTracker,
+    responder: Arc<Responder>,
 }
 
-struct Output {
+struct Responder {
+    handler: Handler,
     writer: tokio::sync::Mutex<Writer>,
     tickets: Mutex<Tickets>,
     broken: CancellationToken,
 }
 
 /// Serves a client until it closes its end.
-pub async fn serve(server: Arc<Server>, identities: Identities, client: Client) {
-    let output = Arc::new(Output {
+pub async fn serve(server: Arc<Server>, identities: Identities, mut client: Client) {
+    // Only a running service can make a peer. This one ends at once.
+    let unconnected = (tokio::io::empty(), tokio::io::sink());
+    let peer = serve_directly(Handler(server.clone()), unconnected, None)
+        .peer()
+        .clone();
+    let responder = Arc::new(Responder {
+        handler: Handler(server),
         writer: client.writer.into(),
         tickets: Mutex::default(),
         broken: CancellationToken::new(),
     });
-    let transport = StreamTransport {
-        lines: client.lines,
+    let mut reception = Reception {
         hint: client.hint,
         identities,
         identity: None,
-        output: output.clone(),
+        peer,
+        calls: TaskTracker::new(),
+        responder: responder.clone(),
     };
-    // Unlike `serve`, this takes calls with no handshake, and any mix of protocol versions.
-    let service = rmcp::service::serve_directly(Handler(server), transport, None);
-    output.broken.run_until_cancelled(service.waiting()).await;
-    output.tickets.lock().abandon_all();
+    let read = async {
+        while let Some(line) = client.lines.next().await {
+            reception.receive(line).await;
+        }
+        reception.calls.close();
+        timeout(LAST_REPLIES_WAIT, reception.calls.wait())
+            .await
+            .ok();
+    };
+    responder.broken.run_until_cancelled(read).await;
+    responder.tickets.lock().abandon_all();
 }
 
-impl Transport<RoleServer> for StreamTransport {
-    type Error = io::Error;
-
-    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        loop {
-            match self.lines.next().await? {
-                Line::Complete(line) if line.trim_ascii().is_empty() => {}
-                Line::Complete(line) => match Envelope::parse(&line) {
-                    Some(envelope) => match self.admit(&envelope, &line) {
-                        Ok(None) => {}
-                        Ok(message) => return message,
-                        Err(cause) => self.refuse(envelope.id, cause),
-                    },
-                    None => stdio::report("Ignored a line that is not one JSON-RPC message."),
-                },
-                Line::TooLong => stdio::report("Ignored a message that was too long to read."),
-            }
-        }
-    }
-
-    fn send(
-        &mut self,
-        mut message: ServerJsonRpcMessage,
-    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let output = self.output.clone();
-        async move {
-            let id = match &mut message {
-                JsonRpcMessage::Response(response) => Some(&mut response.id),
-                JsonRpcMessage::Error(error) => error.id.as_mut(),
-                _ => None,
-            };
-            let Some(id @ &mut RequestId::Number(number)) = id else {
-                return Ok(());
-            };
-            let Some(ticket) = output.tickets.lock().get(number) else {
-                return Ok(());
-            };
-            *id = ticket.origin.id.clone();
-            output.write(&message).await?;
-            output.tickets.lock().confirm(number);
-            Ok(())
-        }
-    }
-
-    async fn close(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl StreamTransport {
-    /// The request for rmcp, under a number of ours. The broker has no use for anything else.
-    fn admit(
-        &mut self,
-        envelope: &Envelope<'_>,
-        line: &[u8],
-    ) -> Result<Option<ClientJsonRpcMessage>, String> {
-        let Some(id) = envelope.id.clone() else {
-            envelope
-                .cancel()
-                .inspect(|cancel| self.output.tickets.lock().cancel("", cancel));
-            return Ok(None);
+impl Reception {
+    async fn receive(&mut self, line: Line) {
+        let Line::Complete(line) = line else {
+            return stdio::report("Ignored a message that was too long to read.");
         };
+        let Some(envelope) = Envelope::parse(&line) else {
+            if !line.trim_ascii().is_empty() {
+                stdio::report("Ignored a line that is not one JSON-RPC message.");
+            }
+            return;
+        };
+        if let Some(cancel) = envelope.cancel() {
+            self.responder.tickets.lock().cancel("", &cancel);
+        } else if let Some(id) = envelope.id.clone()
+            && let Err(cause) = self.start(id.clone(), &envelope, &line)
+        {
+            let refusal =
+                ServerJsonRpcMessage::error(ErrorData::invalid_request(cause, None), Some(id));
+            self.responder.write(&refusal).await;
+        }
+    }
+
+    /// Runs a request as far as it goes without waiting, so that calls take effect in order.
+    fn start(&mut self, id: RequestId, envelope: &Envelope<'_>, line: &[u8]) -> Result<(), String> {
         if line.len() > MAX_REQUEST_BYTES {
             return Err(format!(
                 "A request has at most {} MiB.",
                 MAX_REQUEST_BYTES >> 20
             ));
         }
+        let Some((request, meta)) =
+            parse_request(envelope, line).map_err(|error| error.to_string())?
+        else {
+            return Ok(());
+        };
         self.hint.name = envelope.client_name().or(self.hint.name.take());
-
-        let mut request = match envelope.params.filter(|_| envelope.is("tools/call")) {
-            // rmcp would try each kind of request in turn, which is most of the cost of a call.
-            Some(params) => {
-                self.tool_call(json::parse(params.get()).map_err(|error| error.to_string())?)
-            }
-            None => match serde_json::from_slice(line).map_err(|error| error.to_string())? {
-                ClientJsonRpcMessage::Request(request) => request.request,
-                _ => return Ok(None),
-            },
-        };
-        let origin = Origin {
-            client: String::new(),
-            id,
-        };
-        let chat = self.identity.as_ref().map(|identity| identity.chat.clone());
-        let opened = self.output.tickets.lock().open(origin, chat);
-        let (number, ticket) = opened.ok_or(format!(
-            "{MAX_OPEN_REQUESTS} requests are already in flight."
-        ))?;
-        request.extensions_mut().insert(ticket);
-        Ok(Some(JsonRpcMessage::request(
-            request,
-            RequestId::Number(number),
-        )))
-    }
-
-    fn tool_call(&mut self, mut params: CallToolRequestParams) -> ClientRequest {
-        let meta = params.meta.take().unwrap_or_default();
-        if self.identity.is_none() {
+        if self.identity.is_none() && envelope.is("tools/call") {
             self.hint.name = self
                 .hint
                 .name
@@ -175,26 +138,79 @@ impl StreamTransport {
                 .or(meta.client_info().map(|client| client.name));
             self.identity = Some(self.identities.claim(&self.hint));
         }
-        let mut request = CallToolRequest::new(params);
-        request.extensions.insert(meta);
-        request.into()
-    }
 
-    fn refuse(&self, id: Option<RequestId>, cause: String) {
-        let output = self.output.clone();
-        let message = JsonRpcMessage::error(ErrorData::invalid_request(cause, None), id);
-        tokio::spawn(async move { output.write(&message).await });
+        let origin = Origin {
+            client: String::new(),
+            id: id.clone(),
+        };
+        let chat = self.identity.as_ref().map(|identity| identity.chat.clone());
+        let opened = self.responder.tickets.lock().open(origin, chat);
+        let (number, ticket) =
+            opened.ok_or_else(|| format!("{MAX_OPEN_REQUESTS} requests are already in flight."))?;
+        let mut context = RequestContext::new(id, self.peer.clone());
+        context.meta = meta;
+        context.extensions.insert(ticket);
+
+        let mut answer = Box::pin(self.responder.clone().answer(number, request, context));
+        if (&mut answer).now_or_never().is_none() {
+            self.calls.spawn(answer);
+        }
+        Ok(())
     }
 }
 
-impl Output {
-    async fn write(&self, message: &ServerJsonRpcMessage) -> io::Result<()> {
+impl Responder {
+    async fn answer(
+        self: Arc<Self>,
+        number: i64,
+        request: ClientRequest,
+        context: RequestContext<RoleServer>,
+    ) {
+        let id = context.id.clone();
+        let reply = match AssertUnwindSafe(self.handler.handle_request(request, context))
+            .catch_unwind()
+            .await
+        {
+            Ok(Ok(result)) => ServerJsonRpcMessage::response(result, id),
+            Ok(Err(error)) => ServerJsonRpcMessage::error(error, Some(id)),
+            Err(_) => ServerJsonRpcMessage::error(
+                ErrorData::internal_error("pi-bosun hit a fault of its own.", None),
+                Some(id),
+            ),
+        };
+        let is_wanted = self.tickets.lock().is_open(number);
+        if is_wanted && self.write(&reply).await {
+            self.tickets.lock().confirm(number);
+        }
+    }
+
+    /// Returns whether the message was written.
+    async fn write(&self, message: &ServerJsonRpcMessage) -> bool {
         let line = link::encode(message);
         let mut writer = self.writer.lock().await;
-        let written = async {
-            writer.write_all(line.as_bytes()).await?;
-            writer.flush().await
-        };
-        written.await.inspect_err(|_| self.broken.cancel())
+        let is_written =
+            writer.write_all(line.as_bytes()).await.is_ok() && writer.flush().await.is_ok();
+        if !is_written {
+            self.broken.cancel();
+        }
+        is_written
     }
+}
+
+/// The request with its `_meta`, or `None` for a response, which the broker never asks for.
+fn parse_request(
+    envelope: &Envelope<'_>,
+    line: &[u8],
+) -> serde_json::Result<Option<(ClientRequest, RequestMetaObject)>> {
+    // rmcp would try each kind of request in turn, which is most of the cost of a call.
+    if let Some(params) = envelope.params.filter(|_| envelope.is("tools/call")) {
+        let mut params: CallToolRequestParams = json::parse(params.get())?;
+        let meta = params.meta.take().unwrap_or_default();
+        return Ok(Some((CallToolRequest::new(params).into(), meta)));
+    }
+    let ClientJsonRpcMessage::Request(mut message) = serde_json::from_slice(line)? else {
+        return Ok(None);
+    };
+    let meta = std::mem::take(message.request.get_meta_mut());
+    Ok(Some((message.request, meta)))
 }

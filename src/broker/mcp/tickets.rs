@@ -63,9 +63,9 @@ impl Tickets {
         Some((self.last_number, ticket))
     }
 
-    /// A request whose reply is still wanted.
-    pub fn get(&self, number: i64) -> Option<Arc<Ticket>> {
-        self.open.get(&number).cloned()
+    /// Whether the request's reply is still wanted.
+    pub fn is_open(&self, number: i64) -> bool {
+        self.open.contains_key(&number)
     }
 
     /// The reply has been written. If a cancel came meanwhile, that counts for nothing.
