@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import {
@@ -11,6 +12,7 @@ import {
   truncateSync,
 } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Sandbox } from "../harness/sandbox.js";
@@ -165,6 +167,39 @@ test("an origin that is not public HTTPS is never contacted, directly, by redire
     }
   }
   assert.equal(inner.hits, 0);
+});
+
+test("an HTTPS download checks the certificate", {
+  skip: process.platform !== "linux" && "it needs SSL_CERT_FILE",
+}, async (t) => {
+  const sandbox = new Sandbox(t);
+  const certify = (name) => {
+    const request =
+      "req -x509 -newkey rsa:2048 -nodes -days 1 -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    const files = ["-subj", `/CN=${name}`, "-keyout", `${name}.key`, "-out", `${name}.pem`];
+    execFileSync("openssl", [...request.split(" "), ...files], {
+      cwd: sandbox.project,
+      stdio: "ignore",
+    });
+    return { key: sandbox.read(`${name}.key`), cert: sandbox.read(`${name}.pem`) };
+  };
+  const origins = [];
+  for (const name of ["trusted", "stranger"]) {
+    const server = createSecureServer(certify(name), (_request, response) => response.end(bytes));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    sandbox.onClose(() => server.close());
+    origins.push(`https://127.0.0.1:${server.address().port}`);
+  }
+  sandbox.configure({ bosun: { broker: { allowedDownloadOrigins: origins } } });
+  const pi = await startPi(sandbox, [], {
+    env: { SSL_CERT_FILE: join(sandbox.project, "trusted.pem") },
+  });
+  const chat = (await Broker.start(sandbox)).chat("a");
+  const { files } = (
+    await chat("transfer", { paths: ["a", "b"], files: origins.map(file), sessionId: pi.id })
+  ).find("files");
+  assert.equal(files[0].bytes, bytes.length, files[0].error);
+  assert.match(files[1].error, /invalid peer certificate/);
 });
 
 test("a download goes through the proxy that the environment names", async (t) => {

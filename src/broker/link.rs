@@ -25,7 +25,7 @@ pub const RETRY_PAUSE: Duration = Duration::from_millis(100);
 #[serde(rename_all = "camelCase")]
 pub enum Greeting {
     Session(Hello),
-    /// A second broker. The lines that follow are its client's MCP messages.
+    /// A second broker. Once it gets a line back, the lines that follow are its client's MCP messages.
     Relay(ClientHint),
 }
 

@@ -153,12 +153,13 @@ impl Leader {
 async fn serve_peer(
     server: Arc<Server>,
     identities: Identities,
-    (reader, writer): (Reader, Writer),
+    (reader, mut writer): (Reader, Writer),
 ) {
     let mut lines = LineReader::new(reader, MAX_LINE_BYTES);
     match link::receive(&mut lines).await {
         Some(Greeting::Session(hello)) => server.serve_session(hello, lines, writer).await,
         Some(Greeting::Relay(hint)) => {
+            link::send(&mut writer, &"ready").await.ok();
             stream::serve(
                 server,
                 identities,

@@ -24,6 +24,15 @@ pub async fn relay(
     (reader, mut to_broker): (Reader, Writer),
 ) -> Option<Client> {
     let mut from_broker = LineReader::new(reader, MAX_LINE_BYTES);
+    // A broker that is dying still takes connections, so nothing is passed on until it speaks.
+    link::send(&mut to_broker, &Greeting::Relay(client.hint.clone()))
+        .await
+        .ok();
+    if from_broker.next().await.is_none() {
+        tokio::time::sleep(link::RETRY_PAUSE).await;
+        return Some(client);
+    }
+
     let in_flight: Mutex<Vec<RequestId>> = Mutex::default();
     let settle = |id: &RequestId| {
         let in_flight = &mut in_flight.lock();
@@ -35,9 +44,6 @@ pub async fn relay(
     let mut has_client_left = false;
 
     let requests = async {
-        link::send(&mut to_broker, &Greeting::Relay(client.hint.clone()))
-            .await
-            .ok();
         while let Some(line) = client.lines.next().await {
             let Line::Complete(line) = line else { continue };
             if let Some(envelope) = Envelope::parse(&line) {
