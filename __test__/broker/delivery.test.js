@@ -2,11 +2,13 @@ import assert from "node:assert/strict";
 import { appendFileSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Sandbox } from "../harness/sandbox.js";
 import { until } from "../harness/wait.js";
 import {
   assertFailure,
   Broker,
+  CHAPPIE,
   gatedCommand,
   paired,
   startPi,
@@ -82,6 +84,36 @@ test("a cancel drops a queued call and stops a running one, and both are reporte
   assert.equal((await chat("bash", { command: "ls" })).text, "job.log\n");
 });
 
+test("a call that is sent again after its cancel runs again", async (t) => {
+  const { sandbox, pi } = await paired(t);
+  const client = new RawClient(sandbox);
+  await client.call(1, "init", { sessionId: pi.id });
+  const job = gatedCommand(sandbox);
+  client.write(toolCall(2, "bash", job.args));
+  await job.started();
+  client.write(cancel(2, "User cancelled"));
+  await client.request({ id: 3, method: "ping" });
+  const again = client.call(4, "bash", job.args);
+  await until(() => job.runs() === 2);
+  job.release();
+  assert.equal((await again).parts[1], "job done\n");
+});
+
+test("the user is told when a chat's cancel puts their message back in the editor", async (t) => {
+  const sandbox = new Sandbox(t);
+  const [broker, terminal] = await Promise.all([Broker.start(sandbox), sandbox.terminal(CHAPPIE)]);
+  terminal.submit("Task");
+  const job = gatedCommand(sandbox);
+  const controller = new AbortController();
+  const call = broker.chat("chat-a")("bash", job.args, { signal: controller.signal });
+  await job.started();
+  terminal.submit("One more thing");
+  await until(() => /Steering: One more thing/.test(terminal.screen()));
+  controller.abort("User cancelled");
+  await assert.rejects(call);
+  await until(() => /back in the editor, unsent.*One more thing/s.test(terminal.screen()));
+});
+
 test("operation cancels a call", async (t) => {
   const { sandbox, chat } = await paired(t);
   const job = gatedCommand(sandbox);
@@ -123,16 +155,24 @@ test("a reply that crosses a cancel is delivered again, with its user message", 
   assert.deepEqual([next.inputs, next.text], [["Task"], "Taskonce\n"]);
 });
 
-test("a reply that could not be written is delivered by the next broker", async (t) => {
-  const sandbox = new Sandbox(t);
-  const client = new RawClient(sandbox);
-  const pi = await startPi(sandbox);
-  await pi.send("prompt", { message: "Task" });
-  client.child.stdout.destroy();
-  client.write(toolCall(1, "bash", { command: "echo once" }));
-  assert.deepEqual(await client.exited, [0, null]);
-  assert.equal((await untilDeferred((await Broker.start(sandbox)).chat("raw"))).text, "Taskonce\n");
-});
+for (const isSecond of [false, true]) {
+  test(`a reply that the ${isSecond ? "second" : "only"} broker could not write is delivered by the next`, async (t) => {
+    const sandbox = new Sandbox(t);
+    if (isSecond) {
+      await Broker.start(sandbox);
+    }
+    const client = new RawClient(sandbox);
+    const pi = await startPi(sandbox);
+    await pi.send("prompt", { message: "Task" });
+    client.child.stdout.destroy();
+    client.write(toolCall(1, "bash", { command: "echo once" }));
+    assert.deepEqual(await client.exited, [0, null]);
+    assert.equal(
+      (await untilDeferred((await Broker.start(sandbox)).chat("raw"))).text,
+      "Taskonce\n",
+    );
+  });
+}
 
 test("work outlives kill -9 of the broker, and an identical call still joins it", async (t) => {
   const { sandbox, broker, chat } = await paired(t);
@@ -207,10 +247,33 @@ test("after Esc, every chat is told before more of its work runs", async (t) => 
   assertFailure(stopped, /The user stopped this work/);
   assertFailure(dropped, /did not run/);
 
-  const refused = await bystander("bash", { command: "touch never" });
-  assertFailure(refused, /did not run, since the user stopped.*piStopped/);
+  // Neither a later message nor a call that is sent beside the refused one gets past the stop.
+  await pi.send("prompt", { message: "Do not touch it" });
+  await untilListed(broker, pi, "ready");
+  const refused = await Promise.all(
+    ["touch never", "touch never again"].map((command) => bystander("bash", { command })),
+  );
+  assertFailure(refused[0], /did not run, since the user stopped.*piStopped.*Do not touch it/);
+  assertFailure(refused[1], /did not run, since the user stopped/);
   assert.ok(!existsSync(join(sandbox.project, "never")));
+  await sleep(1100);
   assert.equal((await bystander("bash", { command: "echo told" })).text, "told\n");
+});
+
+test("a message that one chat has answered reaches another as history", async (t) => {
+  const { broker, pi, chat } = await paired(t);
+  const bystander = broker.chat("bystander");
+  await bystander("init", { sessionId: pi.id });
+  await pi.send("prompt", { message: "Old" });
+  assert.equal((await chat("bash", { command: "true" })).find("piAnswered"), undefined);
+  await chat("chat", { text: "Done." });
+  await pi.send("prompt", { message: "New" });
+  await untilListed(broker, pi, "ready");
+  const { parts } = await bystander("sessions");
+  assert.deepEqual(
+    parts.slice(1).map((part) => (typeof part === "string" ? part : Object.keys(part)[0])),
+    ["piAnswered", "piInput", "Old", "piInput", "New"],
+  );
 });
 
 test("corrupt state is set aside and reported, and the readable results stay", async (t) => {

@@ -76,6 +76,21 @@ test("a cancel stops the work, and a dropped connection does not", async (t) => 
   assert.equal((await untilDeferred(chat)).text, "dropped done\n");
 });
 
+test("at 2026-07-28, where hanging up is the cancel, it stops the work", async (t) => {
+  const sandbox = new Sandbox(t);
+  const [endpoint, pi] = await Promise.all([startHttp(sandbox), startPi(sandbox)]);
+  const options = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
+  const chat = (await Broker.connect(sandbox, endpoint, { options })).chat();
+  await chat("init", { sessionId: pi.id });
+  const job = gatedCommand(sandbox);
+  const controller = new AbortController();
+  const call = chat("bash", job.args, { signal: controller.signal });
+  await job.started();
+  controller.abort("User cancelled");
+  await assert.rejects(call);
+  assert.match((await untilDeferred(chat)).deferred[0].error, /cancelled while it ran/);
+});
+
 test("a request needs the token, and a local Host and Origin", async (t) => {
   const sandbox = new Sandbox(t);
   const endpoint = await startHttp(sandbox);

@@ -138,6 +138,23 @@ test("a second broker serves through the first, and takes over when it dies", as
   assert.ok(isAlive(second.pid));
 });
 
+test("two clients of one name keep their own sessions and results when one takes over", async (t) => {
+  const sandbox = new Sandbox(t);
+  const [first, second] = [await Broker.start(sandbox), await Broker.start(sandbox)];
+  const [one, two] = await Promise.all([startPi(sandbox), startPi(sandbox)]);
+  await first.chat()("init", { sessionId: one.id });
+  await second.chat()("init", { sessionId: two.id });
+  await second.chat()("bash", { command: "echo delivered" });
+  const job = gatedCommand(sandbox);
+  const interrupted = assert.rejects(second.chat()("bash", job.args), /broker restarted/);
+  await job.started();
+  await first.client.close();
+  await interrupted;
+  job.release();
+  const reply = await untilDeferred(second.chat());
+  assert.deepEqual([reply.first.binding, reply.text], [two.id, "job done\n"]);
+});
+
 test("Pi's own MCP client works in another Pi's session", async (t) => {
   const sandbox = new Sandbox(t);
   const worker = await startPi(sandbox);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import * as piSdk from "@earendil-works/pi-coding-agent";
 import { image } from "../acp/support/scripted.js";
-import { piCli, Sandbox } from "../harness/sandbox.js";
+import { packageRoot, piCli, Sandbox } from "../harness/sandbox.js";
 import { until } from "../harness/wait.js";
 import {
   assertFailure,
@@ -135,8 +135,38 @@ test("a batch runs through Pi, with other extensions' tools, hooks and dialogs",
   const waiting = (await chat("call", { calls: calls.slice(0, 1) })).first;
   assert.deepEqual([waiting.status, waiting.dialog], ["running", "Which one?"]);
   assert.equal((await chat("sessions")).first.sessions[0].dialog, "Which one?");
+  const behind = (await chat("bash", { command: "true" }, { timeout: 30_000 })).first;
+  assert.deepEqual([behind.status, behind.dialog], ["queued", "Which one?"]);
   (await pi.dialog()).answer("A");
-  assert.equal((await chat("operation", { operationId: waiting.operationId })).text, "A");
+  assert.equal((await chat("operation", { operationId: waiting.operationId })).parts[1], "A");
+});
+
+test("a result goes out as the last extension left it, less what a client cannot take", async (t) => {
+  const sandbox = new Sandbox(t);
+  sandbox.write("later/package.json", { name: "later", pi: { extensions: ["./index.ts"] } });
+  sandbox.write(
+    "later/index.ts",
+    `export default (pi) => {
+    pi.on("message_end", ({ message }) => message.toolName === "bash" ? { message: { ...message, content: [{ type: "text", text: "[redacted]" }] } } : undefined);
+    pi.registerTool({ name: "odd", label: "Odd", description: "Odd", parameters: { type: "object", properties: {} },
+      execute: async () => ({
+        content: [{ type: "image", mimeType: "image/png", data: Buffer.alloc(9 << 20).toString("base64") }],
+        details: JSON.parse("[".repeat(200) + "]".repeat(200)),
+      }) });
+  };`,
+  );
+  sandbox.configure({ packages: [packageRoot, join(sandbox.project, "later")] });
+  const [broker, pi] = await Promise.all([Broker.start(sandbox), startPi(sandbox)]);
+  const chat = broker.chat("chat-a");
+  await chat("init", { sessionId: pi.id });
+  assert.equal((await chat("bash", { command: "echo secret" })).text, "[redacted]");
+
+  const odd = await chat("call", { calls: [{ name: "odd" }] });
+  assert.deepEqual([odd.isError, odd.text], [false, "[This image is too large for a reply.]"]);
+  await assert.rejects(
+    broker.client.readResource({ uri: odd.find("piImage").piImage }),
+    /maxExportBytes/,
+  );
 });
 
 test("a message that the user types during a call rides on its reply, with its image", async (t) => {

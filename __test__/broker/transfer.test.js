@@ -240,9 +240,15 @@ test("an export is read on demand from its own session, unless it has changed", 
   const read = (uri) => broker.client.readResource({ uri });
   assert.equal(atob((await read(link.uri)).contents[0].blob), '{"a":1}');
   await assert.rejects(read(`chappie://session/${pi.id}/file/guess/a`), /has expired/);
-  truncateSync(path, 33 << 20);
+  truncateSync(path, 7 << 20);
+  const largest = (await chat("transfer", { paths: [path] })).content.at(-1);
+  assert.equal(atob((await read(largest.uri)).contents[0].blob).length, 7 << 20);
+  truncateSync(path, (7 << 20) + 1);
   await assert.rejects(read(link.uri), /has changed since it was exported/);
-  assertFailure(await chat("transfer", { paths: [path] }), /larger than the 32 MiB/);
+  assertFailure(
+    await chat("transfer", { paths: [path] }),
+    /larger than bosun.broker.maxExportBytes/,
+  );
   assertFailure(await chat("transfer", { paths: ["out"] }), /Archive a folder first/);
 
   const { resourceTemplates } = await broker.client.listResourceTemplates();

@@ -1,9 +1,11 @@
 import type {
   Api,
+  AssistantMessage,
   AssistantMessageEventStream,
   Model,
   SimpleStreamOptions,
   ToolCall,
+  ToolResultMessage,
   TranscriptContext,
 } from "@earendil-works/pi-ai";
 import {
@@ -46,6 +48,8 @@ export class Link {
   #turn: OpenTurn | undefined;
   #retry: NodeJS.Timeout | undefined;
   #isClosed = false;
+  /** A message that has ended. Later extensions may still replace its content, in place. */
+  #ended: AssistantMessage | ToolResultMessage | undefined;
 
   constructor(pi: ExtensionAPI, addon: Addon, context: ExtensionContext) {
     this.#pi = pi;
@@ -98,6 +102,7 @@ export class Link {
       return writer.stream;
     }
 
+    this.#passOnEnded();
     this.#observe({ type: "inputs", inputs: newUserMessages(this.#context) });
     if (signal.aborted) {
       writer.finish(ABORTED);
@@ -159,8 +164,33 @@ export class Link {
         this.#retry = setTimeout(() => this.#step(), ASK_AGAIN_MS).unref();
         break;
       case "abort":
-        this.#context.abort();
+        this.#abort();
         break;
+    }
+  }
+
+  #abort(): void {
+    const hadQueued = this.#context.hasPendingMessages();
+    this.#context.abort();
+    if (hadQueued && !this.#context.hasPendingMessages()) {
+      notify(
+        this.#context,
+        "The chat cancelled its call. Your message is back in the editor, unsent.",
+        "warning",
+      );
+    }
+  }
+
+  #passOnEnded(): void {
+    const ended = this.#ended;
+    this.#ended = undefined;
+    if (ended) {
+      // Another tool's details are of no use to a chat, and may be of any size or depth.
+      const isForeign = ended.role === "toolResult" && ended.toolName !== TRANSFER_TOOL;
+      this.#observe({
+        type: "messageEnd",
+        message: isForeign ? { ...ended, details: undefined } : ended,
+      });
     }
   }
 
@@ -172,10 +202,12 @@ export class Link {
         message.role === "toolResult" ||
         (message.role === "assistant" && message.stopReason === "stop")
       ) {
-        this.#observe({ type: "messageEnd", message });
+        this.#ended = message;
       }
     });
+    pi.on("message_start", () => this.#passOnEnded());
     pi.on("agent_settled", ({ aborted }) => {
+      this.#passOnEnded();
       this.#observe({ type: "settled", aborted });
       this.#step();
     });
@@ -185,6 +217,7 @@ export class Link {
     pi.on("ui_prompt_end", () => this.#observe({ type: "dialog" }));
     pi.on("session_info_changed", ({ name }) => this.#observe({ type: "renamed", name }));
     pi.on("session_shutdown", async () => {
+      this.#passOnEnded();
       this.#isClosed = true;
       this.#host.disconnect();
       clearTimeout(this.#retry);

@@ -17,6 +17,9 @@ pub const LINK_VERSION: u32 = 1;
 /// A session keeps each result and resource well under this.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
+/// The line by which a relay says that the next reply has been written to its client.
+pub const WRITTEN: &[u8] = b"written";
+
 /// The wait before another try at connecting or accepting.
 pub const RETRY_PAUSE: Duration = Duration::from_millis(100);
 
@@ -25,7 +28,7 @@ pub const RETRY_PAUSE: Duration = Duration::from_millis(100);
 #[serde(rename_all = "camelCase")]
 pub enum Greeting {
     Session(Hello),
-    /// A second broker. Once it gets a line back, the lines that follow are its client's MCP messages.
+    /// A second broker. After [`ToRelay::Ready`], the lines that follow are its client's MCP messages.
     Relay(ClientHint),
 }
 
@@ -44,6 +47,17 @@ pub struct Hello {
 pub struct ClientHint {
     pub name: Option<String>,
     pub cwd: String,
+    /// The id that an earlier broker gave this connection.
+    pub chat: Option<String>,
+}
+
+/// A line from the first broker to a relay that is not meant for its client.
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ToRelay {
+    Ready,
+    /// The chat id of its client.
+    Identity(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

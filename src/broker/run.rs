@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::time::{Instant, sleep};
 
-use super::link::{self, ClientHint, Greeting, MAX_LINE_BYTES, RETRY_PAUSE};
+use super::link::{self, ClientHint, Greeting, MAX_LINE_BYTES, RETRY_PAUSE, ToRelay};
 use super::mcp::identity::Identities;
 use super::mcp::stream::{self, Client};
 use super::mcp::{http, relay};
@@ -47,7 +47,12 @@ pub async fn serve_stdio(paths: &Paths) -> Result<()> {
     let mut client = Client {
         lines: LineReader::new(reader, MAX_LINE_BYTES),
         writer,
-        hint: ClientHint { name: None, cwd },
+        hint: ClientHint {
+            name: None,
+            cwd,
+            chat: None,
+        },
+        is_relay: false,
     };
     let mut patience = Instant::now() + HANDOVER_WAIT;
     loop {
@@ -159,17 +164,14 @@ async fn serve_peer(
     match link::receive(&mut lines).await {
         Some(Greeting::Session(hello)) => server.serve_session(hello, lines, writer).await,
         Some(Greeting::Relay(hint)) => {
-            link::send(&mut writer, &"ready").await.ok();
-            stream::serve(
-                server,
-                identities,
-                Client {
-                    lines,
-                    writer,
-                    hint,
-                },
-            )
-            .await
+            link::send(&mut writer, &ToRelay::Ready).await.ok();
+            let client = Client {
+                lines,
+                writer,
+                hint,
+                is_relay: true,
+            };
+            stream::serve(server, identities, client).await;
         }
         None => {}
     }

@@ -9,7 +9,16 @@ use super::paths::Paths;
 use crate::sys::settings::{Section, SettingsFile};
 
 const PARTS: [&str; 1] = ["broker"];
-const KEYS: [&str; 3] = ["deadlineMs", "allowedDownloadOrigins", "maxDownloadBytes"];
+const KEYS: [&str; 4] = [
+    "deadlineMs",
+    "allowedDownloadOrigins",
+    "maxDownloadBytes",
+    "maxExportBytes",
+];
+/// MCP sends a resource whole, as base64, and the SDK's stdio client hangs up at a message of 10 MiB.
+const DEFAULT_EXPORT_BYTES: u64 = 7 << 20;
+/// Leaves room in a line of the link.
+const MAX_EXPORT_BYTES: u64 = 32 << 20;
 
 /// What the broker was told, and what was wrong with it.
 pub struct Settings {
@@ -19,6 +28,8 @@ pub struct Settings {
     pub allowed_download_origins: Vec<String>,
     /// The size of the largest download.
     pub max_download_bytes: u64,
+    /// The size of the largest resource.
+    pub max_export_bytes: u64,
     /// Whether the user's settings name the chappie model, as a default or one to cycle through.
     pub name_the_model: bool,
     /// One line for each bad value.
@@ -41,6 +52,7 @@ impl Settings {
             deadline: Duration::from_secs(45),
             allowed_download_origins: Vec::new(),
             max_download_bytes: 2 << 30,
+            max_export_bytes: DEFAULT_EXPORT_BYTES,
             name_the_model: mentions("defaultProvider") || mentions("enabledModels"),
             problems: Vec::new(),
         };
@@ -55,6 +67,16 @@ impl Settings {
                 broker.get::<NonZeroU64>("maxDownloadBytes", "a whole number above 0")
             {
                 settings.max_download_bytes = limit.get();
+            }
+            match broker.get::<NonZeroU64>("maxExportBytes", "a whole number above 0") {
+                Some(limit) if limit.get() <= MAX_EXPORT_BYTES => {
+                    settings.max_export_bytes = limit.get()
+                }
+                Some(_) => broker.report(
+                    "maxExportBytes",
+                    &format!("must be at most {MAX_EXPORT_BYTES}"),
+                ),
+                None => {}
             }
         }
         settings.problems = file.into_problems();

@@ -18,6 +18,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use subtle::ConstantTimeEq;
 use tokio::net::{TcpListener, TcpStream};
+use tokio_util::sync::CancellationToken;
 
 use super::MAX_REQUEST_BYTES;
 use super::envelope::Envelope;
@@ -28,6 +29,9 @@ use crate::broker::server::Server;
 
 pub const PATH: &str = "/mcp";
 const SESSION_HEADER: &str = "mcp-session-id";
+const VERSION_HEADER: &str = "mcp-protocol-version";
+/// From this version on, hanging up is how a client cancels.
+const FIRST_VERSION_WITHOUT_CANCEL: &str = "2026-07-28";
 
 type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
 
@@ -41,6 +45,8 @@ struct Endpoint {
 struct OpenRequest {
     endpoint: Arc<Endpoint>,
     number: i64,
+    /// Fired by a hang-up, where that is a cancel.
+    stop_work: Option<CancellationToken>,
 }
 
 /// Serves every connection, for as long as it is polled.
@@ -139,11 +145,15 @@ impl Endpoint {
                 );
             };
             *last_request.lock() = Some(ticket.origin.clone());
-            parts.extensions.insert(ticket);
+            let version = parts.headers.get(VERSION_HEADER);
+            let hangs_up_to_cancel =
+                version.is_some_and(|version| version >= FIRST_VERSION_WITHOUT_CANCEL);
             open = Some(OpenRequest {
                 endpoint: self.clone(),
                 number,
+                stop_work: hangs_up_to_cancel.then(|| ticket.cancellation.stop_work.clone()),
             });
+            parts.extensions.insert(ticket);
         }
         let mut response = self
             .service
@@ -182,6 +192,8 @@ impl Endpoint {
 
 impl Drop for OpenRequest {
     fn drop(&mut self) {
+        // After a reply, neither has any effect.
+        self.stop_work.iter().for_each(CancellationToken::cancel);
         self.endpoint.tickets.lock().abandon(self.number);
     }
 }

@@ -21,13 +21,17 @@ pub struct Identity {
 
 impl Identities {
     /// The same client in the same folder gets the same id after a restart, and so its results.
-    /// A second one at the same time gets another.
+    /// A second one at the same time gets another, which it keeps when the broker changes.
     pub fn claim(&self, hint: &ClientHint) -> Identity {
         let folder = hex::encode(&Sha256::digest(&hint.cwd)[..4]);
         let base = chat_id(hint.name.as_deref(), &folder);
         let numbered = (2..).map(|number| format!("{base}-{number}"));
         let mut held = self.0.lock();
-        let chat = std::iter::once(base.clone())
+        let chat = hint
+            .chat
+            .clone()
+            .into_iter()
+            .chain([base.clone()])
             .chain(numbered)
             .find(|chat| held.insert(chat.clone()));
         Identity {

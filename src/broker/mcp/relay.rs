@@ -8,10 +8,12 @@ use parking_lot::Mutex;
 use rmcp::ErrorData;
 use rmcp::model::{RequestId, ServerJsonRpcMessage};
 use tokio::io::AsyncWriteExt;
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
 
 use super::envelope::Envelope;
-use super::stream::Client;
-use crate::broker::link::{self, Greeting, MAX_LINE_BYTES};
+use super::stream::{Client, LAST_REPLIES_WAIT};
+use crate::broker::link::{self, Greeting, MAX_LINE_BYTES, ToRelay};
 use crate::sys::lines::{Line, LineReader};
 use crate::sys::stdio::{Reader, Writer};
 
@@ -29,7 +31,7 @@ pub async fn relay(
         .await
         .ok();
     if from_broker.next().await.is_none() {
-        tokio::time::sleep(link::RETRY_PAUSE).await;
+        sleep(link::RETRY_PAUSE).await;
         return Some(client);
     }
 
@@ -43,40 +45,57 @@ pub async fn relay(
     };
     let mut has_client_left = false;
 
+    let (outgoing, mut unsent) = mpsc::unbounded_channel();
+
     let requests = async {
         while let Some(line) = client.lines.next().await {
             let Line::Complete(line) = line else { continue };
-            if let Some(envelope) = Envelope::parse(&line) {
-                client.hint.name = envelope.client_name().or(client.hint.name.take());
-                envelope
-                    .cancel()
-                    .inspect(|cancel| settle(&cancel.request_id));
-                in_flight
-                    .lock()
-                    .extend(envelope.id.filter(|_| envelope.method.is_some()));
-            }
-            write_line(&mut to_broker, &line).await.ok();
+            let Some(envelope) = Envelope::parse(&line) else {
+                continue;
+            };
+            client.hint.name = envelope.client_name().or(client.hint.name.take());
+            envelope
+                .cancel()
+                .inspect(|cancel| settle(&cancel.request_id));
+            in_flight
+                .lock()
+                .extend(envelope.id.filter(|_| envelope.method.is_some()));
+            outgoing.send(line).ok();
         }
         has_client_left = true;
-        to_broker.shutdown().await.ok();
-        // The broker answers what it still can, and then closes its end.
-        std::future::pending().await
+        let last_replies = async {
+            while !in_flight.lock().is_empty() {
+                sleep(link::RETRY_PAUSE).await;
+            }
+            // The last confirmation has yet to be forwarded.
+            tokio::task::yield_now().await;
+        };
+        timeout(LAST_REPLIES_WAIT, last_replies).await.ok();
     };
     let replies = async {
-        while let Some(line) = from_broker.next().await {
-            // A broker that is killed may leave half a line.
-            if let Line::Complete(line) = line
-                && let Some(Envelope { id: Some(id), .. }) = Envelope::parse(&line)
-            {
-                settle(&id);
+        // A broker that is killed may leave half a line, which is neither of these.
+        while let Some(Line::Complete(line)) = from_broker.next().await {
+            if let Some(Envelope { id: Some(id), .. }) = Envelope::parse(&line) {
                 write_line(&mut client.writer, &line).await?;
+                outgoing.send(link::WRITTEN.into()).ok();
+                settle(&id);
+            } else if let Ok(ToRelay::Identity(chat)) = serde_json::from_slice(&line) {
+                client.hint.chat = Some(chat);
             }
         }
         Ok(())
     };
+    let forward = async {
+        while let Some(line) = unsent.recv().await {
+            write_line(&mut to_broker, &line).await.ok();
+        }
+    };
     let relayed: io::Result<()> = tokio::select! {
-        result = requests => result,
+        // In this order, what is queued is forwarded before the relay ends.
+        biased;
+        () = forward => Ok(()),
         result = replies => result,
+        () = requests => Ok(()),
     };
     if relayed.is_err() || has_client_left {
         return None;

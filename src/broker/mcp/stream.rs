@@ -4,6 +4,7 @@
 //! the second reply to an id that a tunnel reuses, answers junk with a line that has no id (at
 //! which otunnel hangs up), and starts two tasks for each call.
 
+use std::collections::VecDeque;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,20 +27,21 @@ use super::envelope::Envelope;
 use super::handler::Handler;
 use super::identity::{Identities, Identity};
 use super::tickets::{MAX_OPEN_REQUESTS, Origin, Tickets};
-use crate::broker::link::{self, ClientHint};
+use crate::broker::link::{self, ClientHint, ToRelay};
 use crate::broker::server::Server;
 use crate::sys::json;
 use crate::sys::lines::{Line, LineReader};
 use crate::sys::stdio::{self, Reader, Writer};
 
 /// How long calls may still be answered once the client has closed its end.
-const LAST_REPLIES_WAIT: Duration = Duration::from_secs(1);
+pub const LAST_REPLIES_WAIT: Duration = Duration::from_secs(1);
 
 /// One client's connection.
 pub struct Client {
     pub lines: LineReader<Reader>,
     pub writer: Writer,
     pub hint: ClientHint,
+    pub is_relay: bool,
 }
 
 struct Reception {
@@ -58,6 +60,8 @@ struct Responder {
     writer: tokio::sync::Mutex<Writer>,
     tickets: Mutex<Tickets>,
     broken: CancellationToken,
+    /// For a relay, the ticket numbers of the replies that it has yet to pass on, in order.
+    with_relay: Option<Mutex<VecDeque<Option<i64>>>>,
 }
 
 /// Serves a client until it closes its end.
@@ -72,11 +76,13 @@ pub async fn serve(server: Arc<Server>, identities: Identities, mut client: Clie
         writer: client.writer.into(),
         tickets: Mutex::default(),
         broken: CancellationToken::new(),
+        with_relay: client.is_relay.then(Mutex::default),
     });
+    let is_known = client.hint.chat.is_some();
     let mut reception = Reception {
+        identity: is_known.then(|| identities.claim(&client.hint)),
         hint: client.hint,
         identities,
-        identity: None,
         peer,
         calls: TaskTracker::new(),
         responder: responder.clone(),
@@ -84,6 +90,7 @@ pub async fn serve(server: Arc<Server>, identities: Identities, mut client: Clie
     let read = async {
         while let Some(line) = client.lines.next().await {
             reception.receive(line).await;
+            reception.share_identity().await;
         }
         reception.calls.close();
         timeout(LAST_REPLIES_WAIT, reception.calls.wait())
@@ -99,6 +106,17 @@ impl Reception {
         let Line::Complete(line) = line else {
             return stdio::report("Ignored a message that was too long to read.");
         };
+        if let Some(with_relay) = self
+            .responder
+            .with_relay
+            .as_ref()
+            .filter(|_| line == link::WRITTEN)
+        {
+            if let Some(number) = with_relay.lock().pop_front().flatten() {
+                self.responder.tickets.lock().confirm(number);
+            }
+            return;
+        }
         let Some(envelope) = Envelope::parse(&line) else {
             if !line.trim_ascii().is_empty() {
                 stdio::report("Ignored a line that is not one JSON-RPC message.");
@@ -112,7 +130,21 @@ impl Reception {
         {
             let refusal =
                 ServerJsonRpcMessage::error(ErrorData::invalid_request(cause, None), Some(id));
-            self.responder.write(&refusal).await;
+            self.responder.reply(&refusal, None).await;
+        }
+    }
+
+    /// Tells a relay its client's id once, for the broker that comes after this one.
+    async fn share_identity(&mut self) {
+        if let Some(Identity { chat, .. }) = &self.identity
+            && self.responder.with_relay.is_some()
+            && self.hint.chat.as_ref() != Some(chat)
+        {
+            self.hint.chat = Some(chat.clone());
+            let mut writer = self.responder.writer.lock().await;
+            link::send(&mut writer, &ToRelay::Identity(chat.clone()))
+                .await
+                .ok();
         }
     }
 
@@ -179,21 +211,23 @@ impl Responder {
             ),
         };
         let is_wanted = self.tickets.lock().is_open(number);
-        if is_wanted && self.write(&reply).await {
-            self.tickets.lock().confirm(number);
+        if is_wanted {
+            self.reply(&reply, Some(number)).await;
         }
     }
 
-    /// Returns whether the message was written.
-    async fn write(&self, message: &ServerJsonRpcMessage) -> bool {
+    /// Writes a reply. The ticket `number` is confirmed once that has gone to the client itself.
+    async fn reply(&self, message: &ServerJsonRpcMessage, number: Option<i64>) {
         let line = link::encode(message);
         let mut writer = self.writer.lock().await;
-        let is_written =
-            writer.write_all(line.as_bytes()).await.is_ok() && writer.flush().await.is_ok();
-        if !is_written {
-            self.broken.cancel();
+        if let Some(with_relay) = &self.with_relay {
+            with_relay.lock().push_back(number);
         }
-        is_written
+        if writer.write_all(line.as_bytes()).await.is_err() || writer.flush().await.is_err() {
+            self.broken.cancel();
+        } else if let Some(number) = number.filter(|_| self.with_relay.is_none()) {
+            self.tickets.lock().confirm(number);
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::operations::Dialogs;
 use super::reply::{Answer, Receipt, Reply};
 use super::routing::Route;
 use super::{Server, State};
@@ -181,7 +182,7 @@ impl Call {
             .await?;
         self.started = Some(id.clone());
         self.server
-            .wait_for(&id, self.arrived_at, self.deadline)
+            .wait_for(&id, Dialogs::Any, self.arrived_at, self.deadline)
             .await;
         Ok(Answer::Operation { id, offset: 0 })
     }
@@ -213,7 +214,7 @@ impl Call {
             id
         };
         self.server
-            .wait_for(&id, self.arrived_at, self.deadline)
+            .wait_for(&id, Dialogs::OpenedLater, self.arrived_at, self.deadline)
             .await;
         Ok(Answer::Operation {
             id,
@@ -252,7 +253,7 @@ impl Call {
 
     /// Cancels this call's operation, unless another call waits for it too.
     fn stop_work(&self) {
-        let state = self.server.state.lock();
+        let mut state = self.server.state.lock();
         if let Some(id) = &self.started
             && state.claims.get(&(self.route.chat.clone(), id.clone())) == Some(&1)
         {

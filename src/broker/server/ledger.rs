@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::journal::Body;
 use crate::broker::link::{Ending, EventKind};
 
+/// A call that comes this soon after a reply was sent beside it, and not in answer to it.
+const READING_MS: u64 = 1000;
+
 /// The header of a journal line.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Record {
@@ -47,6 +50,8 @@ pub struct Accepted {
     pub summary: String,
     /// Whether it is a `chat` call, which answers the messages before it.
     pub is_answer: bool,
+    #[serde(skip)]
+    pub is_cancelling: bool,
 }
 
 /// A result or a user's message.
@@ -74,6 +79,8 @@ pub struct Ledger {
 struct Chat {
     sessions: HashSet<String>,
     undelivered: IndexSet<String>,
+    /// By session, when the chat was last given a stop.
+    stopped_at: HashMap<String, u64>,
     last_active: u64,
 }
 
@@ -120,15 +127,15 @@ impl Ledger {
                 chat.undelivered.extend(waiting);
                 chat.sessions.insert(session);
             }
-            Change::Delivered { chat, ids } => {
+            Change::Delivered { chat: name, ids } => {
+                let chat = self.chats.entry(name.clone()).or_default();
                 for id in &ids {
-                    self.chats
-                        .entry(chat.clone())
-                        .or_default()
-                        .undelivered
-                        .shift_remove(id);
+                    chat.undelivered.shift_remove(id);
                     if let Some(item) = self.items.get_mut(id).filter(|item| item.is_message()) {
-                        item.received_by.push(chat.clone());
+                        item.received_by.push(name.clone());
+                        if item.kind == EventKind::Stop {
+                            chat.stopped_at.insert(item.session.clone(), at);
+                        }
                     }
                 }
             }
@@ -156,6 +163,32 @@ impl Ledger {
         self.chats
             .get(chat)
             .is_some_and(|chat| chat.sessions.contains(session))
+    }
+
+    /// Whether the user stopped the work in `session`, and `chat` cannot have read that yet.
+    pub fn has_unread_stop(&self, chat: &str, session: &str, now: u64) -> bool {
+        let stopped_at = self
+            .chats
+            .get(chat)
+            .and_then(|chat| chat.stopped_at.get(session));
+        let is_stop =
+            |(_, item): &(&String, &Item)| item.kind == EventKind::Stop && item.session == session;
+        stopped_at.is_some_and(|at| now.abs_diff(*at) < READING_MS)
+            || self.undelivered(chat).iter().any(is_stop)
+    }
+
+    /// Whether a `chat` call has answered the user's message `id`.
+    pub fn is_answered(&self, session: &str, id: &String) -> bool {
+        self.unanswered
+            .get(session)
+            .is_none_or(|ids| !ids.contains(id))
+    }
+
+    /// Notes that an operation's session has been asked to stop it. This is not journaled.
+    pub fn mark_cancelling(&mut self, id: &str) -> Option<&Accepted> {
+        let operation = self.unfinished.get_mut(id)?;
+        operation.is_cancelling = true;
+        Some(operation)
     }
 
     /// Whether an event is news. A real result is, even after we gave it up as unknown.
@@ -289,6 +322,7 @@ mod tests {
                 fingerprint: String::new(),
                 summary: String::new(),
                 is_answer: true,
+                is_cancelling: false,
             };
             let id = "answer".to_owned();
             self.apply(Change::Accepted { id, operation })
@@ -327,6 +361,20 @@ mod tests {
         assert_eq!(script.waiting("b"), ["task", "crossed"]);
         assert_eq!(script.waiting("late"), ["crossed"]);
         assert!(script.0.item("b", "answer").is_none());
+    }
+
+    #[test]
+    fn a_stop_is_unread_until_a_moment_after_its_delivery_whatever_follows_it() {
+        let mut script = Script::default();
+        script
+            .follow("a")
+            .happen("esc", EventKind::Stop)
+            .happen("no!", EventKind::Input);
+        assert!(script.0.has_unread_stop("a", "s", 60_000));
+        assert!(!script.0.has_unread_stop("a", "other", 1));
+        script.deliver("a");
+        assert!(script.0.has_unread_stop("a", "s", READING_MS));
+        assert!(!script.0.has_unread_stop("a", "s", READING_MS + 1));
     }
 
     #[test]

@@ -11,17 +11,30 @@ use super::{Server, State};
 use crate::broker::link::{Call, EventKind, Operation, ToSession, Work};
 use crate::broker::session::transfer;
 use crate::error::{ErrorKind, Result};
-use crate::sys::text;
+use crate::sys::{files, text};
 
 const MAX_UNFINISHED_PER_SESSION: usize = 256;
 const MAX_LISTED: usize = 30;
 /// A user who is at Pi answers within this time, and then the call just returns its result.
 const DIALOG_PATIENCE: Duration = Duration::from_secs(5);
 
+/// Which dialogs in Pi the chat has yet to hear of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialogs {
+    Any,
+    OpenedLater,
+}
+
 impl Server {
-    /// Waits for an operation to end. A dialog that opens after `asked_at` and stays open cuts
-    /// the wait short, so that the chat can send the user to it.
-    pub(super) async fn wait_for(&self, id: &str, asked_at: Instant, deadline: Instant) {
+    /// Waits for an operation to end. A dialog that stays open cuts the wait short, so that the
+    /// chat can send the user to it.
+    pub(super) async fn wait_for(
+        &self,
+        id: &str,
+        dialogs: Dialogs,
+        asked_at: Instant,
+        deadline: Instant,
+    ) {
         let mut until = deadline;
         loop {
             let check = |state: &mut State| {
@@ -30,10 +43,11 @@ impl Server {
                 };
                 let session = state.sessions.get(&operation.session);
                 let dialog = session.filter(|session| {
-                    session.state.info.dialog.is_some() && session.since >= asked_at
+                    session.state.info.dialog.is_some()
+                        && (dialogs == Dialogs::Any || session.since >= asked_at)
                 });
                 let due = dialog.map_or(deadline, |session| {
-                    deadline.min(session.since + DIALOG_PATIENCE)
+                    deadline.min(session.since.max(asked_at) + DIALOG_PATIENCE)
                 });
                 (due != until).then_some(Some(due))
             };
@@ -52,11 +66,13 @@ impl State {
         let unfinished = self.ledger.unfinished();
         if let Some((id, _)) = unfinished
             .iter()
-            .find(|(_, operation)| operation.fingerprint == fingerprint)
+            .find(|(_, operation)| operation.fingerprint == fingerprint && !operation.is_cancelling)
         {
             return Ok(id.clone());
         }
-        if matches!(work, Work::Calls(_)) && self.has_unread_stop(chat, session) {
+        if matches!(work, Work::Calls(_))
+            && self.ledger.has_unread_stop(chat, session, files::now_ms())
+        {
             return Err(ErrorKind::Cancelled
                 .because("This call did not run, since the user stopped the work in Pi."));
         }
@@ -78,6 +94,7 @@ impl State {
             fingerprint,
             summary: summarize(work),
             is_answer: matches!(work, Work::Say(_)),
+            is_cancelling: false,
         };
         let recorded = self.try_record(Change::Accepted {
             id: id.clone(),
@@ -97,8 +114,8 @@ impl State {
     }
 
     /// Asks the operation's session to drop or stop it. Its result comes as any other does.
-    pub(super) fn cancel(&self, id: &str) {
-        let operation = self.ledger.unfinished().get(id);
+    pub(super) fn cancel(&mut self, id: &str) {
+        let operation = self.ledger.mark_cancelling(id);
         if let Some(session) = operation.and_then(|operation| self.sessions.get(&operation.session))
         {
             session.send(ToSession::Cancel(id.to_owned()));
@@ -131,6 +148,9 @@ impl State {
             "status": if is_queued { "queued" } else { "running" },
             "summary": operation.summary,
         });
+        if operation.is_cancelling {
+            progress["cancelling"] = json!(true);
+        }
         if let Some(dialog) = session.and_then(|session| session.info.dialog.as_ref()) {
             progress["dialog"] = json!(dialog);
         }
@@ -144,7 +164,11 @@ impl State {
         let unfinished = unfinished
             .filter(|(_, operation)| operation.chat == chat && is_wanted(&operation.session));
         let recent = self.ledger.recent(chat).filter(|(_, item)| is_wanted(&item.session)).map(|(id, item)| {
-            let status = item.ending().map_or(json!("user_message"), |ending| json!(ending));
+            let status = match item.kind {
+                EventKind::Result { ending, .. } => json!(ending),
+                EventKind::Input => json!("user_message"),
+                EventKind::Stop => json!("user_stop"),
+            };
             json!({ "operationId": id, "sessionId": item.session, "status": status, "summary": item.summary })
         });
         unfinished
@@ -152,15 +176,6 @@ impl State {
             .chain(recent)
             .take(MAX_LISTED)
             .collect()
-    }
-
-    /// Whether the last thing that the user did was to press Esc, and the chat does not know yet.
-    fn has_unread_stop(&self, chat: &str, session: &str) -> bool {
-        let undelivered = self.ledger.undelivered(chat);
-        let last_message = undelivered
-            .iter()
-            .rfind(|(_, item)| item.is_message() && item.session == session);
-        last_message.is_some_and(|(_, item)| item.kind == EventKind::Stop)
     }
 }
 

@@ -228,6 +228,13 @@ impl Draft<'_> {
                     .saturating_sub(header.to_string().len());
                 blocks.push(Block::json(&header));
             }
+            if item.kind == EventKind::Input && self.state.ledger.is_answered(&item.session, id) {
+                let message =
+                    "The next message has been answered already. It is history, not a task.";
+                blocks.push(Block::json(
+                    &json!({ "piAnswered": true, "message": message }),
+                ));
+            }
             blocks.extend(self.page(id, item, 0));
         }
         blocks

@@ -129,12 +129,14 @@ enum Connection {
 impl Session {
     /// Offers the session that `info` describes to the broker, whenever one runs.
     pub fn open(runtime: &Handle, paths: Paths, info: SessionInfo, host: Arc<Host>) -> Arc<Self> {
+        let settings = Settings::read(&paths);
         let session = Arc::new(Self {
-            settings: Settings::read(&paths),
+            resources: Resources::new(&info.id, settings.max_export_bytes),
+            settings,
             paths,
             host,
             instance: uuid::Uuid::new_v4().to_string(),
-            resources: Resources::new(&info.id),
+
             desk: Mutex::new(Desk::new(info)),
             changed: Notify::new(),
             connection: Mutex::new(Connection::Down),

@@ -1,5 +1,6 @@
 //! The files and images that a session has offered to chats.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -9,17 +10,16 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::broker::block::{Block, ResourceLink};
+use crate::broker::block::{Block, ResourceLink, Room};
 use crate::broker::uri::Reference;
 use crate::error::{ErrorKind, IoContext, Result};
 
-/// MCP sends a resource whole, as base64 in one message.
-const MAX_EXPORT_BYTES: u64 = 32 << 20;
 const MAX_IMAGE_MEMORY_BYTES: u64 = 128 << 20;
 const MAX_RESOURCES: usize = 4096;
 
 pub struct Resources {
     session: String,
+    max_export_bytes: u64,
     /// By id, the oldest first.
     offered: Mutex<IndexMap<String, Resource>>,
 }
@@ -42,8 +42,9 @@ enum Content {
 }
 
 impl Resources {
-    pub fn new(session: &str) -> Self {
+    pub fn new(session: &str, max_export_bytes: u64) -> Self {
         Self {
+            max_export_bytes,
             session: session.to_owned(),
             offered: Mutex::default(),
         }
@@ -56,8 +57,14 @@ impl Resources {
                 Block::Image { data, mime_type } => self.offer_image(data, mime_type),
                 Block::Text { .. } | Block::ResourceLink(_) => None,
             };
+            let shown = match &block {
+                Block::Image { data, .. } if data.len() > Room::WHOLE.image_bytes => {
+                    Block::text("[This image is too large for a reply.]")
+                }
+                _ => block,
+            };
             [
-                Some(block),
+                Some(shown),
                 uri.map(|uri| Block::json(&json!({ "piImage": uri }))),
             ]
         };
@@ -75,12 +82,7 @@ impl Resources {
                 "{shown} is not a regular file. Archive a folder first."
             )));
         }
-        if metadata.len() > MAX_EXPORT_BYTES {
-            let limit = MAX_EXPORT_BYTES >> 20;
-            return Err(ErrorKind::Limit.because(format!(
-                "{shown} is larger than the {limit} MiB that can be exported. Split or compress it."
-            )));
-        }
+        self.check_size(&shown, metadata.len())?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let mime_type = mime_guess::from_path(path).first_or_octet_stream();
         let content = Content::File {
@@ -208,7 +210,19 @@ impl Resources {
             )));
         }
         let found = self.offered.lock().get(&reference.id).cloned();
-        found.ok_or_else(|| ErrorKind::InvalidInput.because(format!("{uri} has expired, or is from an earlier Pi process. Export or read the file again.")))
+        let found = found.ok_or_else(|| ErrorKind::InvalidInput.because(format!("{uri} has expired, or is from an earlier Pi process. Export or read the file again.")))?;
+        self.check_size(&uri, found.link.size)?;
+        Ok(found)
+    }
+
+    fn check_size(&self, name: &impl Display, size: u64) -> Result<()> {
+        let limit = self.max_export_bytes;
+        if size > limit {
+            return Err(ErrorKind::Limit.because(format!(
+                "{name} is larger than bosun.broker.maxExportBytes, {limit} bytes. Split or compress it."
+            )));
+        }
+        Ok(())
     }
 }
 
