@@ -1,6 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { version } from "../addon/load.ts";
-import { collectReports, notify, type PartReport } from "../pi/part.ts";
+import type { PartReport } from "../pi/part.ts";
 
 const PARTS = ["acp", "broker"];
 const SWITCHED_OFF: PartReport = {
@@ -12,6 +11,9 @@ export default function (pi: ExtensionAPI): void {
   pi.registerCommand("bosun", {
     description: "Show the state of each part of pi-bosun, and any configuration problem",
     handler: async (_args, context) => {
+      // Not at the top, since each file that an entry imports slows every start of Pi.
+      const { version } = await import("../addon/load.ts");
+      const { collectReports, notify } = await import("../pi/part.ts");
       const reports = collectReports(pi, context);
       const output = [`pi-bosun ${version}`];
       for (const part of PARTS) {
