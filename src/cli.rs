@@ -56,9 +56,8 @@ pub async fn main(args: Vec<String>) -> i32 {
 
 impl Cli {
     async fn run(self) -> Result<()> {
-        let home = std::env::home_dir().unwrap_or_default();
         let agent_dir = self.agent_dir.unwrap_or_else(|| "~/.pi/agent".into());
-        let paths = Paths::new(&files::expand_home(&agent_dir, &home));
+        let paths = Paths::new(&files::expand_home(&agent_dir));
         match self.command {
             Command::Broker { http: false, .. } => run::serve_stdio(&paths).await,
             Command::Broker { http: true, port } => {

@@ -79,6 +79,11 @@ impl ErrorKind {
     }
 }
 
+/// An error of the kind [`ErrorKind::InvalidInput`].
+pub fn invalid(message: impl Into<String>) -> Error {
+    ErrorKind::InvalidInput.because(message)
+}
+
 /// Says what was being done when the system refused.
 pub trait IoContext<T> {
     /// Turns a failure into "Could not `action` `path`: cause".

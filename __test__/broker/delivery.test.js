@@ -108,10 +108,10 @@ test("the user is told when a chat's cancel puts their message back in the edito
   const call = broker.chat("chat-a")("bash", job.args, { signal: controller.signal });
   await job.started();
   terminal.submit("One more thing");
-  await until(() => /Steering: One more thing/.test(terminal.screen()));
+  await terminal.waitFor(/Steering: One more thing/);
   controller.abort("User cancelled");
   await assert.rejects(call);
-  await until(() => /back in the editor, unsent.*One more thing/s.test(terminal.screen()));
+  await terminal.waitFor(/back in the editor, unsent.*One more thing/s);
 });
 
 test("operation cancels a call", async (t) => {

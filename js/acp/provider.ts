@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { lazyStream, type RefreshModelsContext } from "@earendil-works/pi-ai";
 import { getAgentDir, type ProviderConfig } from "@earendil-works/pi-coding-agent";
 import type { Bridge } from "./bridge.ts";
-
 import type { AcpModel } from "./types.ts";
 
 /**

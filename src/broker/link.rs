@@ -232,5 +232,6 @@ pub fn encode(message: &impl Serialize) -> String {
 }
 
 pub async fn send(writer: &mut Writer, message: &impl Serialize) -> std::io::Result<()> {
-    writer.write_all(encode(message).as_bytes()).await
+    writer.write_all(encode(message).as_bytes()).await?;
+    writer.flush().await
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::link::{Call, Work};
 use super::session::transfer::TransferArguments;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, invalid};
 
 const MAX_BATCH_CALLS: usize = 64;
 
@@ -303,8 +303,4 @@ fn field<T: DeserializeOwned>(arguments: &mut Map<String, Value>, key: &str) -> 
 
 fn read<T: DeserializeOwned>(name: &str, value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|error| invalid(format!("Invalid `{name}`: {error}.")))
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    ErrorKind::InvalidInput.because(message)
 }

@@ -5,7 +5,6 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::pin::Pin;
-
 use std::task::{Context, Poll, ready};
 
 use tokio::io::AsyncWrite;

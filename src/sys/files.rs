@@ -16,8 +16,9 @@ pub fn now_ms() -> u64 {
         .map_or(0, |elapsed| elapsed.as_millis() as u64)
 }
 
-/// `path`, with a leading `~` replaced by `home`.
-pub fn expand_home(path: &Path, home: &Path) -> PathBuf {
+/// `path`, with a leading `~` replaced by the home folder.
+pub fn expand_home(path: &Path) -> PathBuf {
+    let home = std::env::home_dir().unwrap_or_default();
     path.strip_prefix("~")
         .map_or_else(|_| path.to_owned(), |under_home| home.join(under_home))
 }
@@ -61,11 +62,12 @@ pub fn replace_private(path: &Path, content: &[u8]) -> Result<()> {
     replace().while_trying_to("write", path)
 }
 
-/// The content of a file, or `None` if there is no such file.
-pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+/// The text of a file, or `None` if there is no such file.
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
     match std::fs::read(path) {
+        Ok(content) => Ok(Some(String::from_utf8_lossy(&content).into_owned())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        content => content.map(Some).while_trying_to("read", path),
+        Err(error) => Err(error).while_trying_to("read", path),
     }
 }
 

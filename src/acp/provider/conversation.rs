@@ -10,7 +10,6 @@ use super::dialog::User;
 use super::preferences::Preferences;
 use super::reply::Reply;
 use super::settings::Agent;
-
 use crate::acp::client::{Client, Owner};
 use crate::acp::feed::Delivery;
 use crate::acp::session::Session;

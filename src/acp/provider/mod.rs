@@ -31,7 +31,6 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 
 use self::catalog::Catalog;
-
 use self::conversation::{Conversation, Link, SignIn};
 use self::dialog::{Approval, User};
 use self::preferences::Preferences;

@@ -7,7 +7,6 @@
 use tempfile::TempDir;
 
 use super::conversation::Link;
-
 use crate::acp::choices::Setting;
 use crate::error::{ErrorKind, Result};
 

@@ -17,7 +17,6 @@ use rmcp::model::{
 };
 use rmcp::service::{Peer, RequestContext, serve_directly};
 use rmcp::{ErrorData, RoleServer, Service};
-use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -218,12 +217,11 @@ impl Responder {
 
     /// Writes a reply. The ticket `number` is confirmed once that has gone to the client itself.
     async fn reply(&self, message: &ServerJsonRpcMessage, number: Option<i64>) {
-        let line = link::encode(message);
         let mut writer = self.writer.lock().await;
         if let Some(with_relay) = &self.with_relay {
             with_relay.lock().push_back(number);
         }
-        if writer.write_all(line.as_bytes()).await.is_err() || writer.flush().await.is_err() {
+        if link::send(&mut writer, message).await.is_err() {
             self.broken.cancel();
         } else if let Some(number) = number.filter(|_| self.with_relay.is_none()) {
             self.tickets.lock().confirm(number);

@@ -33,8 +33,7 @@ struct StateFile {
 impl Bindings {
     /// Reads the file. One that is corrupt is set aside and added to `problems`.
     pub fn open(path: PathBuf, problems: &mut Vec<String>) -> Result<Self> {
-        let content = files::read_if_present(&path)?.unwrap_or_else(|| b"{}".to_vec());
-        let content = String::from_utf8_lossy(&content);
+        let content = files::read_if_present(&path)?.unwrap_or_else(|| "{}".to_owned());
         let parsed = json::parse::<Value>(content.trim_start_matches('\u{feff}'));
         if parsed
             .as_ref()

@@ -129,7 +129,7 @@ impl Call {
         let session = self.server.route(&self.route, self.deadline, bind).await?;
         let mut description = self.describe(&session).await?;
         if let Some(instructions) = files::read_if_present(&self.server.paths.global_agents())? {
-            description["globalAgents"] = json!(String::from_utf8_lossy(&instructions));
+            description["globalAgents"] = json!(instructions);
         }
         self.server.state.lock().add_problems(&mut description);
         Ok(self.pageable(&session, description))

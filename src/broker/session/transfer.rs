@@ -14,7 +14,7 @@ use super::download::{self, Existing};
 use super::{Session, fetch};
 use crate::broker::block::Block;
 use crate::broker::link::Call;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Result, invalid};
 use crate::sys::{files, text};
 
 const MAX_PATHS: usize = 100;
@@ -103,11 +103,10 @@ impl Transfer {
     ) -> Result<Self> {
         let mut arguments = TransferArguments::parse(arguments)?;
         let cwd = PathBuf::from(session.cwd());
-        let home = std::env::home_dir().unwrap_or_default();
         let paths: Vec<PathBuf> = arguments
             .paths
             .iter()
-            .map(|path| resolve(path, &cwd, &home))
+            .map(|path| resolve(path, &cwd))
             .collect();
         if arguments.files.is_some() {
             let sent = session
@@ -194,12 +193,8 @@ impl Transfer {
     }
 }
 
-fn resolve(path: &str, cwd: &Path, home: &Path) -> PathBuf {
-    cwd.join(files::expand_home(Path::new(path), home))
+fn resolve(path: &str, cwd: &Path) -> PathBuf {
+    cwd.join(files::expand_home(Path::new(path)))
         .components()
         .collect()
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    ErrorKind::InvalidInput.because(message)
 }
