@@ -1,6 +1,8 @@
 /** What went wrong, for programs. New kinds may be added. */
 export type ErrorKind =
   | "invalid_input"
+  | "not_found"
+  | "unreadable"
   | "spawn"
   | "exited"
   | "timeout"
@@ -223,3 +225,246 @@ export type AcpElicitationRequest = { message: string; sessionId?: string } & (
 export type AcpElicitationResponse =
   | { action: "accept"; content?: Record<string, string | number | boolean | string[]> }
   | { action: "decline" | "cancel" };
+
+/** What every store of items can do. All work happens off the JavaScript thread, in call order. */
+export interface Repository<Item, Draft = Item> {
+  /** Every item, oldest first. */
+  all(): Promise<Item[]>;
+  /** The items that pass a test. */
+  findBy(predicate: (item: Item) => boolean): Promise<Item[]>;
+  /** The first item that passes a test. */
+  findOneBy(predicate: (item: Item) => boolean): Promise<Item | undefined>;
+  /** The item with this id or code. */
+  getOneById(id: string): Promise<Item | undefined>;
+  /** The same, but a missing item is an error of the kind `not_found`. */
+  getOneByIdOrFail(id: string): Promise<Item>;
+  /** Stores a new item. Once this resolves, the item survives a crash. */
+  add(item: Draft): Promise<Item>;
+  /** Replaces the fields that `patch` has, and keeps the others. */
+  update(id: string, patch: Partial<Draft>): Promise<Item>;
+  /** Removes an item, and returns it. */
+  delete(id: string): Promise<Item>;
+}
+
+/** Is told of each change that a repository makes, such as `doc_created`, once it is stored. */
+export type DomainEventListener = (name: string, payload: unknown) => void;
+
+/** Which project to open. */
+export interface ProjectOptions {
+  /** The project is the nearest folder from here that has docs or a backlog. Default: `.`. */
+  cwd?: string;
+  /** The backlog's folder. Default: `BACKLOG_BASE_DIR`, or `.context/project/backlog`. */
+  backlogDir?: string;
+  /** Hears of this repository's changes. */
+  onEvent?: DomainEventListener;
+}
+
+/** What documents and backlog items have in common. A field with no value is left out. */
+export interface ProjectItem {
+  /** What names it. */
+  code: string;
+  /** One line, of 3 to 300 characters. */
+  title: string;
+  /** Markdown. */
+  body: string;
+  /** Free words. */
+  tags?: string[];
+  /** The code of its parent. */
+  parentCode?: string;
+  /** Anything that you want to keep with it. */
+  metadata?: Record<string, unknown>;
+  /** An ISO date. */
+  createdAt: string;
+  /** An ISO date. */
+  updatedAt: string;
+}
+
+/** A document. */
+export interface DocItem extends ProjectItem {
+  /** One line, of at most 200 characters. */
+  summary: string;
+}
+
+/** A piece of work. A file that was imported or edited may hold other text in the enumerations. */
+export interface BacklogItem extends ProjectItem {
+  /** Default: `task`. */
+  type: "epic" | "story" | "task" | "bugfix";
+  /** Starts as `triage`. A parent's follows its children's. */
+  status: "triage" | "in_progress" | "blocked" | "done" | "cancelled";
+  /** Default: `medium`. */
+  priority: "low" | "medium" | "high" | "critical";
+  /** The parts of the system that it touches. */
+  domain?: ("api" | "ui" | "integration")[];
+  /** The codes of the items that have to be closed before it is ready. */
+  dependsOn?: string[];
+  /** Those of its dependencies, and of its ancestors', that are still open. Read only. */
+  blockedBy?: string[];
+  /** Among equal priorities, lower comes first. */
+  order?: number;
+}
+
+/** The fields of a new document. Without a `code`, it gets a random one. */
+export type NewDoc = Pick<DocItem, "title"> & Partial<DocItem>;
+
+/** The fields of a new backlog item. Without a `code`, it gets a random one. */
+export type NewBacklogItem = Pick<BacklogItem, "title"> & Partial<BacklogItem>;
+
+/** Fields to replace. `null` or `undefined` clears one. */
+export type Patch<Draft> = { [Key in keyof Draft]?: Draft[Key] | null };
+
+/** An item without its body and metadata. */
+export type Brief<Item> = Omit<Item, "body" | "metadata">;
+
+/** An item that a search found. */
+export type Hit<Item> = Brief<Item> & {
+  /** One line of its body, around the match. */
+  snippet?: string;
+};
+
+/** A part of a list. */
+export interface Page<Item> {
+  /** The items that were asked for. */
+  items: Item[];
+  /** How many there are without `offset` and `limit`. */
+  total: number;
+  /** A sentence for each file that could not be read, and for each odd value in `items`. */
+  problems: string[];
+}
+
+/** Which documents to list. */
+export interface DocQuery {
+  /** Only those with any of these tags. */
+  tags?: string[];
+  /** Only the children of this item. */
+  parentCode?: string;
+  /** The order. Its direction is `ASC` by default. */
+  sort?: {
+    field: "title" | "createdAt" | "updatedAt" | "priority" | "order";
+    order?: "ASC" | "DESC";
+  };
+  /** How many to skip. */
+  offset?: number;
+  /** How many to give. Default: all, or 10 for a search. */
+  limit?: number;
+}
+
+/** Which backlog items to list. */
+export type BacklogQuery = DocQuery & Partial<Pick<BacklogItem, "status" | "type" | "priority">>;
+
+/** A change to a body. All text is literal, and the `value` of a `replace` must occur once. */
+export type BodyEdit =
+  | { mode: "set" | "append"; value: string }
+  | { mode: "replace"; value: string; replacement: string };
+
+/** The state of a collection. */
+export interface Health {
+  /** What is there, and where. */
+  summary: string;
+  /** The files that cannot be read, each with its cause. */
+  problems: string[];
+  /** Values that are served, but that the tools would have refused. */
+  warnings: string[];
+}
+
+/** What a call of a tool gave. */
+export interface ToolOutcome<Data = unknown> {
+  /** What a model is told. */
+  text: string;
+  /** The same, for a program. */
+  data: Data;
+}
+
+/** What the docs and the backlog can both do. */
+export interface ProjectRepository<Item, Draft, Query> extends Repository<Item, Draft> {
+  /** Replaces the fields that `patch` has, and keeps the others. */
+  update(code: string, patch: Patch<Draft>): Promise<Item>;
+  /** Filters, sorts and pages. */
+  listBy(query?: Query): Promise<Page<Brief<Item>>>;
+  /** Ranks titles, tags and bodies. It ignores case and accents, and allows for a typo. */
+  search(words: string, query?: Query): Promise<Page<Hit<Item>>>;
+  /** Changes a body. */
+  updateBody(code: string, edit: BodyEdit): Promise<Item>;
+  /** Merges into the metadata, at every depth. `null` removes a key. */
+  updateMetadata(code: string, metadata: Record<string, unknown>): Promise<Item>;
+  /** Reads every file, and says what is wrong. */
+  check(): Promise<Health>;
+  /** Runs the tool that Pi's models use, with the arguments that they would send. */
+  callTool<Data = unknown>(args: object, signal?: AbortSignal): Promise<ToolOutcome<Data>>;
+  /** Frees the cache. An open repository does not keep Node running. */
+  close(): Promise<void>;
+  /** Calls {@link close}, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void>;
+}
+
+/** A site that was built. */
+export interface PublishedSite {
+  /** Its folder. */
+  path: string;
+  /** The `file://` URL of its home page. */
+  url: string;
+  /** The folder of the Markdown that it was built from. */
+  source: string;
+  /** What built it. */
+  renderer: "retype" | "built-in";
+  /** How many documents it has. */
+  pages: number;
+  /** Dead links, files that were left out, and why Retype was not used. */
+  notes: string[];
+}
+
+/** A project's documents. */
+export interface DocsRepository extends ProjectRepository<DocItem, NewDoc, DocQuery> {
+  /** Exports the documents as a Markdown tree, and builds a static site of it. */
+  publish(signal?: AbortSignal): Promise<PublishedSite>;
+}
+
+/** Opens a project's documents. Nothing is created before the first write. */
+export declare const DocsRepository: new (options?: ProjectOptions) => DocsRepository;
+
+/** A project's backlog. */
+export interface BacklogRepository
+  extends ProjectRepository<BacklogItem, NewBacklogItem, BacklogQuery> {
+  /** The open items that wait for nothing, most urgent first. */
+  ready(query?: BacklogQuery): Promise<Page<Brief<BacklogItem>>>;
+}
+
+/** Opens a project's backlog. Nothing is created before the first write. */
+export declare const BacklogRepository: new (options?: ProjectOptions) => BacklogRepository;
+
+/** One step of a checklist. */
+export interface TodoItem {
+  /** What names it. */
+  id: string;
+  /** The session that it belongs to. */
+  sessionId: string;
+  /** One line, of at most 500 characters. */
+  text: string;
+  /** Starts as `pending`. */
+  status: "pending" | "in_progress" | "completed";
+}
+
+/** The fields of a new step. */
+export type NewTodo = Pick<TodoItem, "text"> & Partial<Pick<TodoItem, "status">>;
+
+/** Which checklist to open. */
+export interface TodoOptions {
+  /** The Pi session. */
+  sessionId: string;
+  /** The session that started it, for a subagent. */
+  parentSessionId?: string;
+  /** The folder that holds `.pi/sessions`. Default: the user's home. */
+  home?: string;
+  /** Hears of this repository's changes. */
+  onEvent?: DomainEventListener;
+}
+
+/** One session's checklist. */
+export interface TodoRepository extends Repository<TodoItem, NewTodo> {
+  /** Removes every step. */
+  clear(): Promise<void>;
+  /** Runs the tool that Pi's models use, with the arguments that they would send. */
+  callTool<Data = unknown>(args: object): Promise<ToolOutcome<Data>>;
+}
+
+/** Opens a session's checklist. Nothing is created before the first write. */
+export declare const TodoRepository: new (options: TodoOptions) => TodoRepository;

@@ -8,7 +8,7 @@ import { packageRoot, Sandbox } from "./harness/sandbox.js";
 
 const binary = `native/pi-bosun.${process.platform}-${process.arch}.node`;
 
-test("with nothing configured, Pi says, sends and writes what it would without us", async (t) => {
+test("with nothing configured, Pi gains our tools and is otherwise as it would be without us", async (t) => {
   const sandbox = new Sandbox(t);
   const llm = await sandbox.scriptModel();
   const installed = await sandbox.run(["-p", "Hello"]);
@@ -16,7 +16,8 @@ test("with nothing configured, Pi says, sends and writes what it would without u
   assert.deepEqual(installed, await sandbox.run(["-p", "Hello"]));
   assert.equal(installed.stdout, "Scripted answer.\n");
   const [withUs, withoutUs] = llm.requests;
-  assert.deepEqual([withUs.history, withUs.tools], [withoutUs.history, withoutUs.tools]);
+  assert.equal(withUs.history, withoutUs.history);
+  assert.deepEqual(withUs.tools, [...withoutUs.tools, "docs", "backlog", "todo"]);
   assert.deepEqual(readdirSync(sandbox.project), []);
 });
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+
 import { once } from "node:events";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
@@ -7,27 +7,10 @@ import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { promisify } from "node:util";
+
 import { withAgent } from "./acp/support/scripted.js";
+import { pack, run } from "./harness/pack.js";
 import { modules, packageRoot } from "./harness/sandbox.js";
-
-async function run(cwd, command, ...args) {
-  return (await promisify(execFile)(command, args, { cwd })).stdout;
-}
-
-/** Without scripts, since the tests run on the build that `prepack` would make again. */
-async function pack(sandbox) {
-  const output = await run(
-    packageRoot,
-    "npm",
-    "pack",
-    "--json",
-    "--ignore-scripts",
-    "--pack-destination",
-    sandbox.root,
-  );
-  return join(sandbox.root, JSON.parse(output)[0].filename);
-}
 
 async function installAndPrompt(sandbox, source, env) {
   sandbox.configure({ packages: [] });

@@ -4,8 +4,9 @@ import { cpus } from "node:os";
 import * as acp from "./acp/benchmarks.js";
 import * as broker from "./broker/benchmarks.js";
 import { load } from "./load.js";
+import * as project from "./project/benchmarks.js";
 
-const benchmarks = { load, ...acp, ...broker };
+const benchmarks = { load, ...acp, ...broker, ...project };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) {

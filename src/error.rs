@@ -21,6 +21,10 @@ pub struct Error {
 pub enum ErrorKind {
     /// The caller sent something that cannot be used.
     InvalidInput,
+    /// Nothing has the code or id that was given.
+    NotFound,
+    /// A stored file does not parse.
+    Unreadable,
     /// A program could not be started.
     Spawn,
     /// A peer's process ended.
@@ -54,6 +58,8 @@ impl ErrorKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::InvalidInput => "invalid_input",
+            Self::NotFound => "not_found",
+            Self::Unreadable => "unreadable",
             Self::Spawn => "spawn",
             Self::Exited => "exited",
             Self::Timeout => "timeout",
@@ -76,6 +82,17 @@ impl ErrorKind {
             kind: self,
             message: message.into(),
         }
+    }
+}
+
+impl Error {
+    /// Turns a bare cause into "Could not read `path`: cause."
+    pub fn reading(self, path: &Path) -> Self {
+        self.kind.because(format!(
+            "Could not read {}: {}.",
+            path.display(),
+            self.message
+        ))
     }
 }
 

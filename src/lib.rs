@@ -1,6 +1,6 @@
 //! The native core of pi-bosun.
 //!
-//! Imports point one way: `bindings` → `cli` → parts (`acp`, `broker`) → `pi` → `sys`.
+//! Imports point one way: `bindings` → `cli` → parts (`acp`, `broker`, `project`, `team`) → `pi` → `sys`.
 //! Only `bindings` knows Node.
 //! docs/architecture.md has the map.
 
@@ -10,7 +10,9 @@ pub mod broker;
 pub mod cli;
 pub mod error;
 pub mod pi;
+pub mod project;
 pub mod sys;
+pub mod team;
 
 #[cfg(test)]
 mod testing;

@@ -99,7 +99,9 @@ test("a call that is sent again after its cancel runs again", async (t) => {
   assert.equal((await again).parts[1], "job done\n");
 });
 
-test("the user is told when a chat's cancel puts their message back in the editor", async (t) => {
+test("the user is told when a chat's cancel puts their message back in the editor", {
+  skip: withoutTmux,
+}, async (t) => {
   const sandbox = new Sandbox(t);
   const [broker, terminal] = await Promise.all([Broker.start(sandbox), sandbox.terminal(CHAPPIE)]);
   terminal.submit("Task");

@@ -54,6 +54,21 @@ export class RpcPi {
     return this.replies().at(-1);
   }
 
+  /** Has the model call a tool, and returns the result. The model's script must be `obeyPrompt`. */
+  async callTool(tool, input) {
+    const from = this.records.length;
+    await this.prompt(JSON.stringify({ tool, input }));
+    const { result, isError } = await this.waitFor(
+      (record) => record.type === "tool_execution_end",
+      from,
+    );
+    return {
+      text: result.content.map((block) => block.text).join(""),
+      details: result.details,
+      isError,
+    };
+  }
+
   /** Runs a slash command, and returns what it showed. */
   async command(message) {
     const before = this.notifications().length;

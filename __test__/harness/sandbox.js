@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -74,6 +74,17 @@ export class Sandbox {
     return llm;
   }
 
+  /** Runs git in the project, or in `cwd`, and returns its output. */
+  git(args, cwd = this.project) {
+    const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    return execFileSync("git", [...author, ...args], {
+      cwd,
+      env: this.env,
+      encoding: "utf8",
+      stdio: "pipe",
+    });
+  }
+
   /** Starts Pi with piped streams. */
   spawnPi(args, options) {
     return this.spawnNode([piCli, ...args], options);
@@ -92,9 +103,18 @@ export class Sandbox {
   }
 
   /** Runs Pi to its end, as in `pi -p …` or `pi install …`. */
-  async run(args, options) {
-    const child = this.spawnPi(args, options);
-    child.stdin.end();
+  run(args, options) {
+    return this.runNode([piCli, ...args], options);
+  }
+
+  /** Runs the `pi-bosun` command to its end. */
+  cli(args, options) {
+    return this.runNode([bosunCli, ...args], options);
+  }
+
+  async runNode(args, options) {
+    const child = this.spawnNode(args, options);
+    child.stdin.end(options?.input);
     const [stdout, stderr, [code]] = await Promise.all([
       text(child.stdout),
       text(child.stderr),

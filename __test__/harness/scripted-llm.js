@@ -66,6 +66,11 @@ export class ScriptedLlm {
   }
 }
 
+/** A script whose reply is the prompt, read as JSON. After a tool's result it says "Done.". */
+export function obeyPrompt({ prompt, hasToolResult }) {
+  return hasToolResult ? { text: "Done." } : JSON.parse(prompt);
+}
+
 function describe(body) {
   const items = body.messages ?? body.input;
   const lastUser = items.findLastIndex((item) => item.role === "user");

@@ -18,8 +18,15 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+let loaded: Addon | undefined;
+
 /** Loads the native addon, or throws an error that says how to get one that works. */
 export function loadAddon(): Addon {
+  loaded ??= openAddon();
+  return loaded;
+}
+
+function openAddon(): Addon {
   const binary = join(root, "native", `pi-bosun.${platform}.node`);
   if (!existsSync(binary)) {
     throw unusable(`has no native addon for ${platform}`);

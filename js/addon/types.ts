@@ -7,6 +7,14 @@ export interface Addon {
   brokerSettings(agentDir: string): string;
   isBrokerUp(agentDir: string): Promise<boolean>;
   summaryExcerpt(request: string): string;
+  printable(text: string): string;
+  collectionTool(kind: string): string;
+  guardBacklog(place: string, tool: string, path: string): Promise<string | null>;
+  teamSettings(path: string): string;
+  todoTool(): string;
+  NativeCollection: new (kind: string, place: string) => NativeCollection;
+  NativeTodos: new (home: string, session: string) => NativeTodos;
+  NativeRecords: new (path: string, idKey: string) => NativeRecords;
   NativeCli: new () => { run(args: string[]): Promise<number>; stop(): void };
   NativeBrokerSession: new (
     agentDir: string,
@@ -80,4 +88,29 @@ export interface NativeTransfer {
   download(index: number): Promise<void>;
   abort(): void;
   finish(): Promise<string>;
+}
+
+export type CollectionKind = "docs" | "backlog";
+
+/** What a tool call or a request resolves to, once parsed. */
+export interface Outcome<Data> {
+  text: string;
+  data: Data;
+  events: { name: string; payload: unknown }[];
+}
+
+export interface NativeCollection {
+  callTool(args: string): Promise<string>;
+  ask(request: string, detail: string): Promise<string>;
+  check(): Promise<string>;
+  stopPublishing(): void;
+  close(): Promise<void>;
+}
+
+export interface NativeTodos {
+  callTool(args: string): Promise<string>;
+}
+
+export interface NativeRecords {
+  ask(request: string): Promise<string>;
 }

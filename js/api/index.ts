@@ -2,3 +2,5 @@
 
 export { version } from "../addon/load.ts";
 export { AcpClient } from "./acp-client.ts";
+export { BacklogRepository, DocsRepository } from "./collections.ts";
+export { TodoRepository } from "./todos.ts";

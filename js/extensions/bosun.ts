@@ -1,7 +1,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { PartReport } from "../pi/part.ts";
 
-const PARTS = ["acp", "broker"];
+const PARTS = ["acp", "broker", "team"];
 const SWITCHED_OFF: PartReport = {
   lines: ["Switched off. `pi config` switches it on."],
   problems: [],

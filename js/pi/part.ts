@@ -73,8 +73,8 @@ export function notify(
 
 /** Shows what is wrong with a part's settings. */
 export function announceProblems(pi: ExtensionAPI, problems: string[]): void {
-  if (problems.length > 0) {
-    announce(pi, `pi-bosun: ${problems.join("\n")}`, "warning");
+  for (const problem of problems) {
+    announce(pi, `pi-bosun: ${problem}`, "warning");
   }
 }
 

@@ -7,11 +7,13 @@ use std::sync::{LazyLock, Once};
 use futures_util::FutureExt;
 use napi::bindgen_prelude::{JsObjectValue, Object, ToNapiValue};
 use napi::{Env, JsValue};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::runtime::{Builder, Handle};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::json;
+use crate::sys::store::{self, Queue};
 
 /// Started on first use. The work is mostly waiting on pipes, which one thread keeps up with.
 static RUNTIME: LazyLock<std::io::Result<Handle>> = LazyLock::new(|| {
@@ -58,6 +60,29 @@ where
         deferred.resolve(move |env| result.map_err(|error| to_javascript(&env, &error)));
     });
     Ok(promise)
+}
+
+/// [`promise`] for work that waits on the disk.
+pub fn blocking<T>(
+    env: &Env,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> napi::Result<Object<'_>>
+where
+    T: ToNapiValue + Send + 'static,
+{
+    promise(env, store::off_thread(work))
+}
+
+/// Runs `work` in its turn on `queue`, and returns a promise of its result as JSON.
+pub fn queued<'env, State: Send + 'static, T: Serialize>(
+    env: &'env Env,
+    queue: &Queue<State>,
+    work: impl FnOnce(&mut State) -> Result<T> + Send + 'static,
+) -> napi::Result<Object<'env>> {
+    let queue = queue.clone();
+    promise(env, async move {
+        queue.run(|state| Ok(json::stringify(&work(state)?))).await
+    })
 }
 
 /// Parses an argument that was passed as JSON. `name` says which one it is.

@@ -26,15 +26,13 @@ impl NativeCli {
     #[napi]
     pub fn run<'env>(&self, env: &'env Env, args: Vec<String>) -> napi::Result<Object<'env>> {
         let stopped = self.stopped.clone();
-        call::promise(env, async move {
-            Ok(stopped
-                .run_until_cancelled(crate::cli::main(args))
-                .await
-                .unwrap_or(0))
-        })
+        call::promise(
+            env,
+            async move { Ok(crate::cli::main(args, stopped).await) },
+        )
     }
 
-    /// Ends the run with code 0, as a signal should end a server.
+    /// Ends the run, as a signal should.
     #[napi]
     pub fn stop(&self) {
         self.stopped.cancel();

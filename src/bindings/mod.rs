@@ -9,9 +9,17 @@ pub mod broker_session;
 mod call;
 pub mod cli;
 mod host;
+pub mod project;
+pub mod session_data;
 
 use napi_derive::napi;
 
 /// The version of the package that this binary was built from.
 #[napi]
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// `text` without anything that a terminal would obey.
+#[napi]
+pub fn printable(text: String) -> String {
+    crate::sys::text::printable(&text)
+}

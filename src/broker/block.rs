@@ -85,10 +85,10 @@ impl Room {
             let mut position = start;
             let (left, size) = match &mut block {
                 Block::Text { text } => {
-                    let skipped = boundary_before(text, offset.saturating_sub(start));
+                    let skipped = text.floor_char_boundary(offset.saturating_sub(start));
                     text.drain(..skipped);
                     position += skipped;
-                    let fitting = boundary_before(text, self.text_bytes.max(MAX_UNSPLIT_BYTES));
+                    let fitting = text.floor_char_boundary(self.text_bytes.max(MAX_UNSPLIT_BYTES));
                     let has_room = page.is_empty() || self.text_bytes >= MAX_UNSPLIT_BYTES;
                     if fitting < text.len() && has_room {
                         text.truncate(fitting);
@@ -121,12 +121,6 @@ impl Page {
             next_offset: Some(next_offset),
         }
     }
-}
-
-fn boundary_before(text: &str, index: usize) -> usize {
-    (0..=index.min(text.len()))
-        .rfind(|index| text.is_char_boundary(*index))
-        .unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -14,7 +14,8 @@ impl Paths {
         Self(std::path::absolute(agent_dir).unwrap_or_else(|_| agent_dir.to_owned()))
     }
 
-    pub(super) fn settings(&self) -> PathBuf {
+    /// The user's settings.
+    pub fn settings(&self) -> PathBuf {
         self.0.join("settings.json")
     }
 

@@ -188,7 +188,7 @@ fn read_settings(paths: &Paths) -> Settings {
 
 fn saved_token(paths: &Paths) -> Result<String> {
     if let Some(saved) = files::read_if_present(&paths.token())? {
-        return Ok(saved.trim_start_matches('\u{feff}').trim().to_owned());
+        return Ok(saved.trim().to_owned());
     }
     let token = uuid::Uuid::new_v4().simple().to_string();
     files::replace_private(&paths.token(), format!("{token}\n").as_bytes())?;

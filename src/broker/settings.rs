@@ -6,9 +6,9 @@ use std::time::Duration;
 use reqwest::Url;
 
 use super::paths::Paths;
+use crate::pi;
 use crate::sys::settings::{Section, SettingsFile};
 
-const PARTS: [&str; 1] = ["broker"];
 const KEYS: [&str; 4] = [
     "deadlineMs",
     "allowedDownloadOrigins",
@@ -42,7 +42,8 @@ impl Settings {
         Self::from_file(SettingsFile::read(&paths.settings()))
     }
 
-    fn from_file(file: SettingsFile) -> Self {
+    /// The same, from a file that has been read.
+    pub fn from_file(file: SettingsFile) -> Self {
         let root = file.root();
         let mentions = |key| {
             root.get::<serde_json::Value>(key, "")
@@ -56,10 +57,7 @@ impl Settings {
             name_the_model: mentions("defaultProvider") || mentions("enabledModels"),
             problems: Vec::new(),
         };
-        let bosun = root
-            .section("bosun")
-            .inspect(|bosun| bosun.report_unknown_keys(&PARTS));
-        if let Some(broker) = bosun.and_then(|bosun| bosun.section("broker")) {
+        if let Some(broker) = pi::settings::part(&root, "broker") {
             broker.report_unknown_keys(&KEYS);
             settings.deadline = broker.duration("deadlineMs").unwrap_or(settings.deadline);
             settings.allowed_download_origins = read_origins(&broker);

@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tempfile::NamedTempFile;
@@ -21,6 +21,35 @@ pub fn expand_home(path: &Path) -> PathBuf {
     let home = std::env::home_dir().unwrap_or_default();
     path.strip_prefix("~")
         .map_or_else(|_| path.to_owned(), |under_home| home.join(under_home))
+}
+
+/// `path` without `.` and `..`, by its text alone, as Node's `path.resolve` gives it.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The file that writing to the absolute `path` would reach, with every link followed. It need
+/// not exist.
+pub fn real_path(path: &Path) -> PathBuf {
+    fn follow(path: &Path, links_left: usize) -> Option<PathBuf> {
+        let existing = path
+            .ancestors()
+            .find(|part| part.symlink_metadata().is_ok())?;
+        let real = existing.canonicalize().ok().or_else(|| {
+            let dangling_target = existing.parent()?.join(existing.read_link().ok()?);
+            follow(&dangling_target, links_left.checked_sub(1)?)
+        })?;
+        Some(normalize(&real.join(path.strip_prefix(existing).ok()?)))
+    }
+    const MAX_LINKS: usize = 40;
+    follow(path, MAX_LINKS).unwrap_or_else(|| path.to_owned())
 }
 
 /// Creates a folder and its parents. Those that are new are closed to other users.
@@ -62,10 +91,10 @@ pub fn replace_private(path: &Path, content: &[u8]) -> Result<()> {
     replace().while_trying_to("write", path)
 }
 
-/// The text of a file, or `None` if there is no such file.
+/// The text of a file without its byte order mark, or `None` if there is no such file.
 pub fn read_if_present(path: &Path) -> Result<Option<String>> {
     match std::fs::read(path) {
-        Ok(content) => Ok(Some(String::from_utf8_lossy(&content).into_owned())),
+        Ok(content) => Ok(Some(encoding_rs::UTF_8.decode(&content).0.into_owned())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).while_trying_to("read", path),
     }

@@ -1,8 +1,10 @@
 //! Plumbing that knows nothing about any one part.
 
+pub mod codes;
 #[cfg(unix)]
 mod eager_writer;
 pub mod files;
+pub mod front_matter;
 pub mod host;
 pub mod json;
 pub mod lines;
@@ -10,4 +12,5 @@ pub mod local_socket;
 pub mod process;
 pub mod settings;
 pub mod stdio;
+pub mod store;
 pub mod text;

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use crate::error::{ErrorKind, Result};
+
 /// Whole CSI and OSC sequences (ECMA-48), then any control character but tab and newline.
 static TERMINAL_CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
     let csi = r"\x1b\[[0-?]*[ -/]*[@-~]";
@@ -11,6 +13,17 @@ static TERMINAL_CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
     let control = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]";
     Regex::new(&format!("{csi}|{osc}|{control}")).expect("the pattern is valid")
 });
+
+/// The text in `bytes`, without a byte order mark. An error holds only the cause.
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        // Writing a guess back would destroy the original.
+        (_, _, true) => {
+            Err(ErrorKind::Unreadable.because("it is not UTF-8 text. Save it as UTF-8"))
+        }
+    }
+}
 
 /// Removes everything that a terminal would obey instead of print.
 pub fn printable(text: &str) -> String {

@@ -34,7 +34,7 @@ impl Bindings {
     /// Reads the file. One that is corrupt is set aside and added to `problems`.
     pub fn open(path: PathBuf, problems: &mut Vec<String>) -> Result<Self> {
         let content = files::read_if_present(&path)?.unwrap_or_else(|| "{}".to_owned());
-        let parsed = json::parse::<Value>(content.trim_start_matches('\u{feff}'));
+        let parsed = json::parse::<Value>(&content);
         if parsed
             .as_ref()
             .is_ok_and(|state| state["version"].as_u64() > Some(VERSION))

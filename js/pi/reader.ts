@@ -1,0 +1,45 @@
+import { getMarkdownTheme } from "@earendil-works/pi-coding-agent";
+import { Markdown } from "@earendil-works/pi-tui";
+import { loadAddon } from "../addon/load.ts";
+import { movement, oneLine, type Screen, type Stage, within } from "./screen.ts";
+
+/** Drawing more than this at once would stall the terminal. */
+const MAX_CHARACTERS = 300_000;
+
+/** A screen that scrolls through Markdown. */
+export class Reader implements Screen {
+  readonly hint = "↑↓ scroll · PgUp PgDn page · esc back";
+  readonly #title: string;
+  readonly #markdown: Markdown;
+  #top = 0;
+  #lineCount = 0;
+
+  constructor(title: string, markdown: string) {
+    const cut = markdown.length > MAX_CHARACTERS ? "\n\n*The rest is too long to show here.*" : "";
+    const text = loadAddon().printable(markdown.slice(0, MAX_CHARACTERS)) + cut;
+    this.#title = oneLine(title);
+    this.#markdown = new Markdown(text, 0, 0, getMarkdownTheme());
+  }
+
+  heading({ theme, height }: Stage): string {
+    const last = Math.min(this.#top + height, this.#lineCount);
+    const position =
+      this.#lineCount > height ? `  ${this.#top + 1}–${last} of ${this.#lineCount}` : "";
+    return theme.fg("accent", theme.bold(this.#title)) + theme.fg("dim", position);
+  }
+
+  body({ height }: Stage, width: number): readonly string[] {
+    const lines = this.#markdown.render(width);
+    this.#lineCount = lines.length;
+    this.#top = within(this.#top, lines.length - height + 1);
+    return lines.slice(this.#top, this.#top + height);
+  }
+
+  handleInput(stage: Stage, data: string): void {
+    this.#top += data === " " ? stage.height : movement(stage, data, stage.height);
+  }
+
+  invalidate(): void {
+    this.#markdown.invalidate();
+  }
+}

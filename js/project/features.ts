@@ -1,0 +1,99 @@
+import type {
+  ExtensionAPI,
+  RegisteredCommand,
+  ToolCallEvent,
+  ToolCallEventResult,
+} from "@earendil-works/pi-coding-agent";
+import { loadAddon } from "../addon/load.ts";
+import { BacklogRepository, DocsRepository, placeOf } from "../api/collections.ts";
+import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
+import { forwardEvents, registerNativeTool } from "../sdk/tool.ts";
+import type { Dependencies } from "../sdk/types.ts";
+
+const GUARDED_TOOLS = ["read", "write", "edit", "find"];
+
+/** The `docs` tool, `/docs` and `/docs-publish`. It provides `docs`. */
+export class DocsFeature extends PipaBaseFeature {
+  static override readonly id: string = "pi-bosun/docs";
+
+  readonly #docs = new DocsRepository({
+    cwd: this.pipa.context.cwd,
+    onEvent: forwardEvents(this.pipa),
+  });
+
+  override async initialize(pi: ExtensionAPI): Promise<Dependencies> {
+    const docs = this.#docs;
+    const definition = loadAddon().collectionTool(JSON.stringify("docs"));
+    await registerNativeTool(this.pipa, definition, (args, signal) => docs.callTool(args, signal));
+    registerOnce(pi, "docs", {
+      description: "Search and read the project's documents",
+      handler: async (words, context) =>
+        (await import("./commands.ts")).browseDocs(docs, words, context),
+    });
+    registerOnce(pi, "docs-publish", {
+      description: "Build a static site of the project's documents",
+      handler: async (_args, context) => (await import("./commands.ts")).publishDocs(docs, context),
+    });
+    return { docs: { retrieve: () => docs } };
+  }
+
+  @PipaEvent("session_shutdown")
+  closeDocs(): Promise<void> {
+    return this.#docs.close();
+  }
+}
+
+/** The `backlog` tool, `/backlog`, and the guard on the backlog's files. It provides `backlog`. */
+export class BacklogFeature extends PipaBaseFeature {
+  static override readonly id: string = "pi-bosun/backlog";
+
+  readonly #backlog = new BacklogRepository({
+    cwd: this.pipa.context.cwd,
+    onEvent: forwardEvents(this.pipa),
+  });
+  readonly #addon = loadAddon();
+
+  override async initialize(pi: ExtensionAPI): Promise<Dependencies> {
+    const backlog = this.#backlog;
+    const definition = this.#addon.collectionTool(JSON.stringify("backlog"));
+    await registerNativeTool(this.pipa, definition, (args, signal) =>
+      backlog.callTool(args, signal),
+    );
+
+    registerOnce(pi, "backlog", {
+      description: "Show the project's backlog as a board",
+      handler: async (words, context) =>
+        (await import("./commands.ts")).browseBacklog(backlog, words, context),
+    });
+    return { backlog: { retrieve: () => backlog } };
+  }
+
+  @PipaEvent("tool_call")
+  async guardBacklog({ toolName, input }: ToolCallEvent): Promise<ToolCallEventResult | undefined> {
+    const { path } = Object(input);
+    if (!GUARDED_TOOLS.includes(toolName) || typeof path !== "string") {
+      return undefined;
+    }
+    const place = placeOf({ cwd: this.pipa.context.cwd });
+    const reason = await this.#addon.guardBacklog(place, toolName, path);
+    return reason ? { block: true, reason } : undefined;
+  }
+
+  @PipaEvent("session_shutdown")
+  closeBacklog(): Promise<void> {
+    return this.#backlog.close();
+  }
+}
+
+/** A subclass of a feature runs beside it, and Pi would number their commands `/docs:1` and `/docs:2`. */
+function registerOnce(
+  pi: ExtensionAPI,
+  name: string,
+  command: Pick<RegisteredCommand, "description" | "handler">,
+): void {
+  const isOurs = (other: { name: string; description?: string }): boolean =>
+    other.name === name && other.description === command.description;
+  if (!pi.getCommands().some(isOurs)) {
+    pi.registerCommand(name, command);
+  }
+}

@@ -1,0 +1,49 @@
+// Putting a tool that Rust defines before a Pi model.
+
+import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type { DomainEventListener, ToolOutcome } from "../../index.d.ts";
+import type { DomainEventName, PipaApi } from "./types.ts";
+
+/** Runs one call of a tool. */
+export type ToolRunner = (args: object, signal?: AbortSignal) => Promise<ToolOutcome>;
+
+/** Registers the tool that `definition`, its JSON, describes. */
+export async function registerNativeTool(
+  pipa: PipaApi,
+  definition: string,
+  run: ToolRunner,
+): Promise<void> {
+  const tool = JSON.parse(definition);
+  const rows = pipa.context.mode === "tui" ? await import("./tool-rows.ts") : undefined;
+  pipa.registerTool({
+    ...tool,
+    ...rows?.toolRows(tool.name),
+    label: tool.name,
+    prepareArguments: withValueAsText,
+    execute: async (_callId, args, signal) => toolResult(await run(args as object, signal)),
+  });
+}
+
+/** An outcome as Pi wants it. */
+export function toolResult<Data>({ text, data }: ToolOutcome<Data>): AgentToolResult<Data> {
+  return { content: [{ type: "text", text }], details: data };
+}
+
+/** A listener that puts a repository's events on the session's bus. */
+export function forwardEvents(pipa: PipaApi): DomainEventListener {
+  return (name, payload) => pipa.events.emit(name as DomainEventName, payload as never);
+}
+
+/** `value` is a string, as not every provider takes a union. Models send lists and nulls anyway. */
+function withValueAsText(args: unknown): unknown {
+  const { action, field, value } = Object(args);
+  if (
+    action !== "update-frontmatter" ||
+    !field ||
+    value === undefined ||
+    typeof value === "string"
+  ) {
+    return args;
+  }
+  return { ...Object(args), value: value === null ? "" : JSON.stringify(value) };
+}

@@ -1,0 +1,38 @@
+import { loadAddon } from "../addon/load.ts";
+import { TodoRepository } from "../api/todos.ts";
+import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
+import { config } from "../sdk/session.ts";
+import { forwardEvents, registerNativeTool } from "../sdk/tool.ts";
+
+/** The `todo` tool, and a widget that shows its list above the editor. */
+export class TodoFeature extends PipaBaseFeature {
+  static override readonly id: string = "pi-bosun/todo";
+
+  readonly #todos = new TodoRepository({
+    sessionId: this.pipa.session.id,
+    parentSessionId: this.pipa.session.parentSessionId,
+    onEvent: forwardEvents(this.pipa),
+  });
+
+  override initialize(): Promise<void> {
+    return registerNativeTool(this.pipa, loadAddon().todoTool(), (args) =>
+      this.#todos.callTool(args),
+    );
+  }
+
+  @PipaEvent("session_start")
+  @PipaEvent("todo_created")
+  @PipaEvent("todo_updated")
+  @PipaEvent("todo_removed")
+  @PipaEvent("todo_cleared")
+  async showTodos(): Promise<void> {
+    if (!this.pipa.context.hasUI) {
+      return;
+    }
+    const todos = await this.#todos.all();
+    const { showChecklist } = await import("./checklist.ts");
+    if (!this.pipa.session.isStopping) {
+      showChecklist(this.pipa.context.ui, todos, config().tasks.maxVisible);
+    }
+  }
+}

@@ -1,0 +1,146 @@
+//! What every tool of ours is made of. Pi and the command line serve the same definition.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::error::{Result, invalid};
+use crate::sys::store::Fields;
+use crate::sys::text;
+
+/// What a model is told about a tool. Each request pays for every byte of it.
+#[derive(Serialize)]
+pub struct Definition {
+    /// What the model calls it by.
+    pub name: &'static str,
+    /// What it is for, and what each action takes.
+    pub description: String,
+    /// A flat JSON Schema, since several providers refuse a `oneOf` at the top.
+    pub parameters: Value,
+}
+
+/// What came of a call.
+#[derive(Serialize)]
+pub struct Outcome {
+    /// For a model or a person.
+    pub text: String,
+    /// For a program.
+    pub data: Value,
+    /// What happened, for other features to hear of.
+    pub events: Vec<Event>,
+}
+
+/// A domain event, such as `doc_created`.
+#[derive(Serialize)]
+pub struct Event {
+    /// Its key in the SDK's `DomainEventMap`.
+    pub name: String,
+    /// What it is about.
+    pub payload: Value,
+}
+
+/// The arguments of one call, which are taken out one by one so that none goes unnoticed.
+pub struct Arguments {
+    /// One of the tool's actions.
+    pub action: &'static str,
+    values: Fields,
+    asked_for: Vec<&'static str>,
+}
+
+impl Definition {
+    /// A tool that takes one of `actions`, and any of `properties`.
+    pub fn new(
+        name: &'static str,
+        description: String,
+        actions: &[&str],
+        properties: Value,
+    ) -> Self {
+        let mut all = Fields::from_iter([("action".to_owned(), choice(actions))]);
+        all.extend(properties.as_object().cloned().unwrap_or_default());
+        Self {
+            name,
+            description,
+            parameters: json!({ "type": "object", "properties": all, "required": ["action"] }),
+        }
+    }
+}
+
+/// The schema of a string.
+pub fn string() -> Value {
+    json!({ "type": "string" })
+}
+
+/// The schema of a whole number.
+pub fn integer() -> Value {
+    json!({ "type": "integer" })
+}
+
+/// The schema of one of `options`.
+pub fn choice(options: &[&str]) -> Value {
+    json!({ "type": "string", "enum": options })
+}
+
+/// The schema of a list.
+pub fn list_of(items: Value) -> Value {
+    json!({ "type": "array", "items": items })
+}
+
+impl Arguments {
+    /// Reads the action, which must be one of `actions`.
+    pub fn new(mut values: Fields, actions: &[&'static str]) -> Result<Self> {
+        let given = values.shift_remove("action").unwrap_or_default();
+        let action = actions.iter().find(|action| given == **action);
+        let action = action
+            .ok_or_else(|| invalid(format!("`action` must be one of: {}.", actions.join(", "))))?;
+        Ok(Self {
+            action,
+            values,
+            asked_for: Vec::new(),
+        })
+    }
+
+    /// An argument that may be left out. Null counts as left out.
+    pub fn optional<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<Option<T>> {
+        self.asked_for.push(key);
+        let value = self.values.shift_remove(key).unwrap_or_default();
+        serde_json::from_value(value).map_err(|error| {
+            invalid(format!(
+                "Invalid `{key}`: {}.",
+                text::headline(&error.to_string())
+            ))
+        })
+    }
+
+    /// An argument that this action needs.
+    pub fn required<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<T> {
+        let value = self.optional(key)?;
+        value.ok_or_else(|| invalid(format!("`{}` needs `{key}`.", self.action)))
+    }
+
+    /// Refuses what is left over, which the caller would otherwise believe had taken effect.
+    pub fn finish(self) -> Result<()> {
+        let Some((key, _)) = self.values.iter().find(|(_, value)| !is_blank(value)) else {
+            return Ok(());
+        };
+        let takes = match self.asked_for.is_empty() {
+            true => "nothing".to_owned(),
+            false => self.asked_for.join(", "),
+        };
+        Err(invalid(format!(
+            "`{}` does not take `{}`. It takes: {takes}.",
+            self.action,
+            text::headline(key)
+        )))
+    }
+}
+
+/// Whether a value says nothing. Some models send every parameter, with these for the unused ones.
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}

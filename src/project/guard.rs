@@ -1,0 +1,68 @@
+//! Sends a model that reaches for the backlog's files to the `backlog` tool.
+
+use std::path::{Path, PathBuf};
+
+use super::import;
+use super::kind::{Kind, MAX_FILE_BYTES, PIPA_BACKLOG};
+use super::layout::{Layout, Place};
+use super::record::Record;
+use crate::pi::paths;
+use crate::sys::files;
+use crate::sys::store::Snapshot;
+
+/// Knows the backlog's files by any path that leads to them.
+pub struct Guard {
+    folder: PathBuf,
+}
+
+impl Guard {
+    /// The guard of the project at `place`.
+    pub fn new(place: &Place) -> Self {
+        Self {
+            folder: files::real_path(&Layout::find(place).folder(Kind::Backlog)),
+        }
+    }
+
+    /// Why Pi's `read`, `write`, `edit` or `find` may not use `path`, as the model wrote it.
+    pub fn check_tool(&self, place: &Place, tool: &str, path: &str) -> Option<String> {
+        let path = files::real_path(&paths::resolve(path, &place.cwd));
+        // Where the backlog shares a folder with other files, searching there is no mistake.
+        let is_search = tool == "find" && self.is_folder(&path) && !place.cwd.starts_with(&path);
+        let advice = match tool {
+            "read" | "find" => "`list`, `select` or `get`",
+            _ => "`instantiate`, `update-frontmatter`, `update-body` or `update-metadata`",
+        };
+        (is_search || self.protects(&path)).then(|| {
+            format!(
+                "{} is part of the backlog. Use the `backlog` tool instead: {advice}.",
+                path.display()
+            )
+        })
+    }
+
+    /// Whether `path`, which has no links in it, is or would be one of the backlog's files.
+    /// One that does not parse is left open to repair.
+    fn protects(&self, path: &Path) -> bool {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return false;
+        };
+        let name = name.to_string_lossy();
+        let is_pipas = name.eq_ignore_ascii_case(PIPA_BACKLOG);
+        if !self.is_folder(folder) || !(is_pipas || Kind::Backlog.filing().includes(&name)) {
+            return false;
+        }
+        if is_pipas {
+            return import::read_entries(Kind::Backlog, path).is_ok();
+        }
+        match Snapshot::read(path, MAX_FILE_BYTES) {
+            Ok(Some(file)) => Record::decode(Kind::Backlog, &file.text).is_ok(),
+            Ok(None) => true,
+            Err(_) => false,
+        }
+    }
+
+    /// Ignores case, as the disks of macOS and Windows do.
+    fn is_folder(&self, path: &Path) -> bool {
+        path.as_os_str().eq_ignore_ascii_case(&self.folder)
+    }
+}

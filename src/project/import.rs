@@ -1,0 +1,162 @@
+//! Bringing in what Pipa kept: one JSON array for each collection, which stays untouched.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::catalog::Catalog;
+use super::kind::Kind;
+use super::record::Record;
+use super::{field, naming};
+use crate::error::{ErrorKind, Result};
+use crate::sys::codes;
+use crate::sys::store::{self, Change, ListFile, Lock, Snapshot};
+
+const MAX_BYTES: u64 = 512 << 20;
+/// Lists the codes that were imported. Git carries it, so that a removed item stays removed in
+/// every clone.
+const LEDGER: &str = ".imported.json";
+
+/// What tells Pipa's documents from any other JSON.
+const DOC_KEYS: [&str; 4] = ["code", "title", "body", "createdAt"];
+
+/// One item of Pipa's, with the code that it has or is given.
+pub struct Entry {
+    code: String,
+    record: Record,
+}
+
+/// The import into one collection.
+pub struct Import {
+    /// Which collection.
+    pub kind: Kind,
+    /// Pipa's file.
+    pub source: PathBuf,
+    /// The collection's folder.
+    pub folder: PathBuf,
+}
+
+impl Import {
+    /// The entries that were never imported.
+    pub fn pending(&self) -> Result<Vec<Entry>> {
+        let mut entries = read_entries(self.kind, &self.source)?;
+        if !entries.is_empty() {
+            let imported: BTreeSet<String> = self.ledger().read()?.into_iter().collect();
+            entries.retain(|entry| !imported.contains(&entry.code));
+        }
+        Ok(entries)
+    }
+
+    /// Writes a file for each pending entry that `catalog` lacks, and then the ledger. Returns
+    /// why any entry could not be written.
+    pub fn run(&self, lock: &Lock, catalog: &Catalog) -> Result<Vec<String>> {
+        let mut taken: HashSet<String> = catalog
+            .items()
+            .map(|item| item.file.to_lowercase())
+            .collect();
+        let (mut changes, mut codes, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+        for Entry { code, record } in self.pending()? {
+            // A run that was killed has written some already.
+            if catalog.get(&code).is_none() && catalog.unreadable_with(&code).is_none() {
+                let text = match record.encode(self.kind, "") {
+                    Ok(text) => text,
+                    Err(cause) => {
+                        failures.push(format!(
+                            "Could not import {code} from {}. {cause}",
+                            self.source.display()
+                        ));
+                        continue;
+                    }
+                };
+                let title = field::as_text(&record.fields["title"]);
+                let name = naming::file_name(self.kind, &code, &title, |name| {
+                    taken.contains(&name.to_lowercase())
+                });
+                taken.insert(name.to_lowercase());
+                changes.push(Change {
+                    name,
+                    base: None,
+                    text: Some(text),
+                });
+            }
+            codes.push(code);
+        }
+        if !codes.is_empty() {
+            lock.commit(&changes)?;
+            self.ledger().update_under(lock, |imported| {
+                imported.extend(codes);
+                Ok(())
+            })?;
+        }
+        Ok(failures)
+    }
+
+    fn ledger(&self) -> ListFile {
+        ListFile::new(self.folder.join(LEDGER))
+    }
+}
+
+/// Whether `path` is Pipa's `docs/entries.json`, and not a file of the project's with that name.
+pub fn holds_pipa_docs(path: &Path) -> bool {
+    !matches!(read_entries(Kind::Docs, path).as_deref(), Ok([]))
+}
+
+/// Every entry in Pipa's file. There are none in a file that is missing or not Pipa's.
+pub fn read_entries(kind: Kind, path: &Path) -> Result<Vec<Entry>> {
+    let text = match (Snapshot::read(path, MAX_BYTES), kind) {
+        (Ok(Some(file)), _) => file.text,
+        (Ok(None), _) | (Err(_), Kind::Docs) => return Ok(Vec::new()),
+        (Err(cause), Kind::Backlog) => return Err(cause.reading(path)),
+    };
+    let has_key = |key| text.contains(&format!("\"{key}\""));
+    let is_pipas = kind == Kind::Backlog || DOC_KEYS.into_iter().all(has_key);
+    if !is_pipas || text.trim().is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let is_doc = |entry: &Value| DOC_KEYS.iter().all(|key| entry.get(key).is_some());
+    match (
+        store::parse_json(&text).map_err(|cause| cause.reading(path))?,
+        kind,
+    ) {
+        (Value::Array(entries), Kind::Backlog) => Ok(name_entries(kind, entries)),
+        (Value::Array(entries), Kind::Docs) if entries.iter().any(is_doc) => {
+            Ok(name_entries(kind, entries))
+        }
+        (_, Kind::Docs) => Ok(Vec::new()),
+        (_, Kind::Backlog) => Err(ErrorKind::Unreadable
+            .because("it is not a JSON array")
+            .reading(path)),
+    }
+}
+
+fn name_entries(kind: Kind, entries: Vec<Value>) -> Vec<Entry> {
+    let mut codes = HashSet::default();
+    let name = |entry: Value| {
+        let mut code = field::as_text(&entry["code"]).trim().to_owned();
+        // Each clone has to arrive at the same code.
+        while code.is_empty() || !codes.insert(code.clone()) {
+            code = codes::derived(format!("{code}{entry}").as_bytes());
+        }
+        let mut record = match entry {
+            Value::Object(fields) => Record::from_json(kind, fields),
+            other => Record {
+                body: field::as_text(&other).into_owned(),
+                ..Record::default()
+            },
+        };
+        record.set("code", Some(code.as_str().into()));
+        record
+            .fields
+            .entry("title")
+            .or_insert_with(|| code.as_str().into());
+        Entry { code, record }
+    };
+    entries
+        .into_iter()
+        .filter(|entry| !entry.is_null())
+        .map(name)
+        .collect()
+}

@@ -1,0 +1,86 @@
+//! Where a project keeps its docs and its backlog.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::import;
+use super::kind::{Kind, PIPA_BACKLOG};
+use crate::sys::files;
+
+const DOCS: &str = ".pi/docs";
+const BACKLOG: &str = ".context/project/backlog";
+const PIPA_DOCS: &str = "docs/entries.json";
+
+/// What the search for a project starts from.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Place {
+    /// The working directory, absolute.
+    pub cwd: PathBuf,
+    /// The user's home folder.
+    pub home: PathBuf,
+    /// `BACKLOG_BASE_DIR`: absolute, or relative to the project's root.
+    pub backlog_dir: Option<PathBuf>,
+}
+
+/// The folders of one project.
+#[derive(Clone, PartialEq)]
+pub struct Layout {
+    /// The folder that holds the others.
+    pub root: PathBuf,
+    backlog_dir: PathBuf,
+}
+
+impl Layout {
+    /// The nearest folder, up to the git root, that already has docs or a backlog. Else `cwd`.
+    pub fn find(place: &Place) -> Self {
+        let given = place
+            .backlog_dir
+            .as_deref()
+            .filter(|path| !path.as_os_str().is_empty());
+        let backlog_dir = given.map_or_else(|| BACKLOG.into(), files::expand_home);
+        let at = |root: &Path| Self {
+            root: root.to_owned(),
+            backlog_dir: backlog_dir.clone(),
+        };
+        // `~/.pi` is Pi's own, and the temporary folder is everyone's.
+        let is_shared =
+            |folder: &Path| place.home.starts_with(folder) || folder == std::env::temp_dir();
+        let git_root = place
+            .cwd
+            .ancestors()
+            .find(|folder| folder.join(".git").exists());
+        let in_reach = |folder: &&Path| match git_root {
+            Some(git_root) => folder.starts_with(git_root) && *folder != place.home,
+            None => !is_shared(folder),
+        };
+        let mut candidates = place.cwd.ancestors().take_while(in_reach).map(at);
+        candidates
+            .find(Self::has_data)
+            .unwrap_or_else(|| at(&place.cwd))
+    }
+
+    /// The folder of a collection.
+    pub fn folder(&self, kind: Kind) -> PathBuf {
+        let folder = match kind {
+            Kind::Docs => self.root.join(DOCS),
+            Kind::Backlog => self.root.join(&self.backlog_dir),
+        };
+        files::normalize(&folder)
+    }
+
+    /// The one file in which Pipa kept a collection.
+    pub fn pipa_file(&self, kind: Kind) -> PathBuf {
+        match kind {
+            Kind::Docs => self.root.join(PIPA_DOCS),
+            Kind::Backlog => self.folder(kind).join(PIPA_BACKLOG),
+        }
+    }
+
+    fn has_data(&self) -> bool {
+        self.folder(Kind::Docs).is_dir()
+            || (self.backlog_dir.is_relative() && self.folder(Kind::Backlog).is_dir())
+            || import::holds_pipa_docs(&self.pipa_file(Kind::Docs))
+    }
+}
