@@ -1,16 +1,24 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { realAgents } from "./acp/support/real-agents.js";
 import { Broker } from "./broker/support/broker.js";
-import { packageRoot, piCli, Sandbox } from "./harness/sandbox.js";
+import { bosunCli, packageRoot, piCli, Sandbox } from "./harness/sandbox.js";
+import { obeyPrompt } from "./harness/scripted-llm.js";
+import { until } from "./harness/wait.js";
 
-function example(page, language) {
+function example(page, language, index = 0) {
   const text = readFileSync(join(packageRoot, page), "utf8");
-  return text.match(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "s"))[1];
+  return [...text.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))][index][1];
+}
+
+/** Makes the package a dependency of the project. */
+function link(sandbox) {
+  mkdirSync(join(sandbox.project, "node_modules"));
+  symlinkSync(packageRoot, join(sandbox.project, "node_modules/pi-bosun"));
 }
 
 /** A sandbox in which plain `codex-acp` is the real one, with an LLM that fixes the typo. */
@@ -59,19 +67,39 @@ test("the command and settings in docs/broker.md work", async (t) => {
   const pi = sandbox.rpc(argsOf(example("docs/broker.md", "sh")));
   await pi.send("prompt", { message: "Task" });
   assert.deepEqual((await broker.chat("a")("init")).inputs, ["Task"]);
-  assert.match(await pi.command("/bosun"), /broker\n {2}A broker is running\.\n.*paired with a$/);
+  assert.match(await pi.command("/bosun"), /broker\n {2}A broker is running\.\n.*paired with a\n/);
   assert.equal(broker.stderr, "");
 });
 
-test("the example in docs/api.md runs", async (t) => {
+test("the examples in docs/api.md run", async (t) => {
   const sandbox = await withCodex(t);
-  mkdirSync(join(sandbox.project, "node_modules"));
-  symlinkSync(packageRoot, join(sandbox.project, "node_modules/pi-bosun"));
-  const program = sandbox.write("example.mjs", example("docs/api.md", "js"));
-  const { stdout } = await promisify(execFile)(process.execPath, [program], {
+  link(sandbox);
+  const outputOf = async (index) =>
+    (await sandbox.runNode([sandbox.write("example.mjs", example("docs/api.md", "js", index))]))
+      .stdout;
+  assert.equal(await outputOf(0), "Fixed.\nend_turn\n");
+  assert.equal(sandbox.read("notes.txt"), "the\n");
+  assert.equal(await outputOf(1), "[ 'Write the migration' ]\n");
+});
+
+test("the commands and the document in docs/project.md work", async (t) => {
+  const sandbox = new Sandbox(t);
+  sandbox.write(".pi/docs/example.md", example("docs/project.md", "md"));
+  const script = example("docs/project.md", "sh").replace(/^pi-bosun/gm, `"${bosunCli}"`);
+  const { stdout } = await promisify(execFile)("sh", ["-ec", script], {
     cwd: sandbox.project,
     env: sandbox.env,
   });
-  assert.equal(stdout, "Fixed.\nend_turn\n");
-  assert.equal(sandbox.read("notes.txt"), "the\n");
+  assert.equal(stdout.match(/Fix the login timeout/g).length, 3);
+  assert.match(stdout, /Published 2 documents.*✓ docs: 2 documents/s);
+});
+
+test("the extension in docs/sdk.md runs", async (t) => {
+  const sandbox = new Sandbox(t);
+  link(sandbox);
+  await sandbox.scriptModel(obeyPrompt);
+  const pi = sandbox.rpc(["-e", sandbox.write("audit.ts", example("docs/sdk.md", "ts"))]);
+  await pi.callTool("docs", { action: "instantiate", title: "Audited" });
+  await until(() => existsSync(join(sandbox.project, "audit.json")));
+  assert.equal(JSON.parse(sandbox.read("audit.json")).items[0].title, "Audited");
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Sandbox } from "../harness/sandbox.js";
+import { withoutTmux } from "../harness/terminal.js";
 import { until } from "../harness/wait.js";
 import {
   assertFailure,

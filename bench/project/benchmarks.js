@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -59,8 +60,18 @@ export async function* cli(context) {
   const ours = projectWith(context, 1000);
   const peer = projectWith(context, 1000, "peer");
   const binary = join(modules, `backlog.md-${process.platform}-${process.arch}/backlog`);
-  const run = ({ sandbox }, program, args) =>
-    execFileSync(program, args, { cwd: sandbox.project, env: sandbox.env, encoding: "utf8" });
+  // Into a file, since the peer exits before a pipe has taken a long list.
+  const run = ({ sandbox }, program, args) => {
+    const output = join(sandbox.root, "output");
+    const stdout = openSync(output, "w");
+    execFileSync(program, args, {
+      cwd: sandbox.project,
+      env: sandbox.env,
+      stdio: ["ignore", stdout],
+    });
+    closeSync(stdout);
+    return sandbox.read(output);
+  };
   run(peer, binary, ["init", "bench", "--defaults", "--no-git", "--integration-mode", "none"]);
 
   const word = new Corpus()

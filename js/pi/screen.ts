@@ -49,6 +49,8 @@ export function show(context: ExtensionContext, screen: Screen): Promise<string 
       choose: done,
     };
     return Object.assign(stage, {
+      // Otherwise the page keys scroll the transcript behind it.
+      capturesViewportInput: true,
       render(width: number): string[] {
         const rule = theme.fg("border", "─".repeat(width));
         const body = screen.body(stage, Math.max(1, width - 2));

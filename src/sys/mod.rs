@@ -9,6 +9,7 @@ pub mod host;
 pub mod json;
 pub mod lines;
 pub mod local_socket;
+pub mod parallel;
 pub mod process;
 pub mod settings;
 pub mod stdio;

@@ -7,13 +7,17 @@ mod snippet;
 mod vocabulary;
 mod words;
 
+use std::cmp::Reverse;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 use self::vocabulary::{Vocabulary, WordId};
 use super::item::Item;
 use crate::error::{ErrorKind, Result, invalid};
+use crate::sys::parallel;
 
 const MAX_QUERY_BYTES: usize = 1000;
 /// BM25's `k1`: how soon one more use of a word stops counting.
@@ -46,6 +50,8 @@ pub struct Matches<'index> {
 struct Slot {
     item: Arc<Item>,
     body_bytes: usize,
+    /// Made from the code, so that every process pages through equals in the same order.
+    tie_break: u32,
 }
 
 /// The uses of one word in one item.
@@ -68,9 +74,13 @@ struct Tally {
 impl Index {
     /// An index of `items`.
     pub fn of<'a>(items: impl Iterator<Item = &'a Arc<Item>>) -> Self {
-        let mut index = Self::default();
-        items.for_each(|item| index.insert(item));
-        index
+        let index_share = |items: &[&Arc<Item>]| {
+            let mut index = Self::default();
+            items.iter().for_each(|item| index.insert(item));
+            index
+        };
+        let shares = parallel::map_shares(&items.collect::<Vec<_>>(), index_share);
+        shares.into_iter().reduce(Self::joined).unwrap_or_default()
     }
 
     /// Adds an item whose code is not in the index.
@@ -91,6 +101,7 @@ impl Index {
         self.slots.push(Some(Slot {
             item: item.clone(),
             body_bytes,
+            tie_break: FixedState::default().hash_one(&item.code) as u32,
         }));
     }
 
@@ -140,30 +151,42 @@ impl Index {
             .iter()
             .zip(&self.slots)
             .filter(|(tally, _)| tally.words_found > 0);
-        let mut ranked: Vec<(f32, &Arc<Item>)> = found
-            .filter_map(|(tally, slot)| {
-                Some((
-                    tally.score * f32::from(tally.words_found).powi(2),
-                    &slot.as_ref()?.item,
-                ))
-            })
+        let mut ranked: Vec<(u64, &Arc<Item>)> = found
+            .filter_map(|(tally, slot)| slot.as_ref().map(|slot| (tally.rank(slot), &slot.item)))
             .collect();
-        ranked.sort_unstable_by(|(left_score, left), (right_score, right)| {
-            right_score
-                .total_cmp(left_score)
-                .then_with(|| left.code.cmp(&right.code))
-        });
+        ranked.sort_unstable_by_key(|(rank, _)| Reverse(*rank));
         let items = ranked.into_iter().map(|(_, item)| item).collect();
         Ok(Matches { items, words })
     }
 
+    fn joined(mut self, other: Self) -> Self {
+        let first_slot = self.slots.len() as u32;
+        for (id, postings) in (0..).zip(other.postings) {
+            let moved = postings.into_iter().map(|posting| Posting {
+                slot: first_slot + posting.slot,
+                ..posting
+            });
+            self.postings_of(other.vocabulary.word(id)).extend(moved);
+        }
+        let codes = other.slot_by_code.into_iter();
+        self.slot_by_code
+            .extend(codes.map(|(code, slot)| (code, first_slot + slot)));
+        self.slots.extend(other.slots);
+        self.body_bytes += other.body_bytes;
+        self
+    }
+
+    fn postings_of(&mut self, word: &str) -> &mut Vec<Posting> {
+        let id = self.vocabulary.intern(word) as usize;
+        if id == self.postings.len() {
+            self.postings.push(Vec::new());
+        }
+        &mut self.postings[id]
+    }
+
     fn post(&mut self, slot: u32, text: &str, note: impl Fn(&mut Posting)) {
         words::split(text, |word, _| {
-            let id = self.vocabulary.intern(word) as usize;
-            if id == self.postings.len() {
-                self.postings.push(Vec::new());
-            }
-            let postings = &mut self.postings[id];
+            let postings = self.postings_of(word);
             if postings.last().is_none_or(|last| last.slot != slot) {
                 postings.push(Posting {
                     slot,
@@ -194,6 +217,14 @@ impl Index {
     fn rarity(&self, found_in: usize) -> f32 {
         let others = (self.slot_by_code.len() - found_in) as f32;
         ((others + 0.5) / (found_in as f32 + 0.5)).ln_1p()
+    }
+}
+
+impl Tally {
+    /// The score and the tie-break as one number. Positive floats sort as their bits do.
+    fn rank(&self, slot: &Slot) -> u64 {
+        let score = self.score * f32::from(self.words_found).powi(2);
+        u64::from(score.to_bits()) << 32 | u64::from(slot.tie_break)
     }
 }
 

@@ -11,6 +11,7 @@ use super::journal::Cursor;
 use super::watch::Watch;
 use super::{Snapshot, Stamp};
 use crate::error::{ErrorKind, IoContext, Result};
+use crate::sys::parallel;
 
 /// Below this many files, every look is a scan.
 const SMALL: usize = 250;
@@ -18,8 +19,6 @@ const SMALL: usize = 250;
 const LARGE: usize = 2500;
 /// How long a scan stays good. An edit must show within 200 ms.
 const SCAN_INTERVAL: Duration = Duration::from_millis(100);
-const FILES_PER_THREAD: usize = 200;
-const MAX_THREADS: usize = 8;
 
 /// Which files of a folder count. Hidden ones never do.
 #[derive(Clone, Copy)]
@@ -112,7 +111,7 @@ impl Folder {
             names.push(name);
         }
 
-        let readings = in_parallel(&names, |name| {
+        let read = |name: &String| {
             let path = self.path.join(name);
             let known = self.seen.get(name).copied().flatten();
             if known.is_some() && known == Stamp::of(&path) {
@@ -126,6 +125,9 @@ impl Folder {
                 .find(Stamp::is_settled);
             let content = snapshot.map(|snapshot| parse(name, &snapshot?));
             Some((name.clone(), stamp, content))
+        };
+        let readings = parallel::map_shares(&names, |names| {
+            names.iter().filter_map(read).collect::<Vec<_>>()
         });
 
         let remember = |(name, stamp, content): (String, _, Option<Result<T>>)| {
@@ -139,7 +141,7 @@ impl Folder {
             }
             (name, content)
         };
-        readings.into_iter().map(remember).collect()
+        readings.into_iter().flatten().map(remember).collect()
     }
 
     /// Asks the journal and the watcher, and returns whether they make a scan needless.
@@ -213,25 +215,6 @@ impl Folder {
         }
         Ok(())
     }
-}
-
-fn in_parallel<T: Send>(names: &[String], read: impl Fn(&String) -> Option<T> + Sync) -> Vec<T> {
-    let read_all = |names: &[String]| names.iter().filter_map(&read).collect::<Vec<T>>();
-    if names.len() < 2 * FILES_PER_THREAD {
-        return read_all(names);
-    }
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let share = names.len().div_ceil(cores.min(MAX_THREADS));
-    std::thread::scope(|scope| {
-        let shares = names.chunks(share.max(FILES_PER_THREAD));
-        let threads: Vec<_> = shares
-            .map(|names| scope.spawn(|| read_all(names)))
-            .collect();
-        let results = threads.into_iter().map(|thread| thread.join());
-        results
-            .flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
 }
 
 #[cfg(test)]
