@@ -142,3 +142,35 @@ test("a backlog.json that does not parse is named, and imported once it is mende
   const page = await backlog.listBy();
   assert.deepEqual([titles(page), page.problems], [["Clean", "Meanwhile"], []]);
 });
+
+test("an item that one branch removed stays removed, though the other imported it too", async (t) => {
+  const { sandbox, backlog } = openProject(t);
+  const commit = () => [sandbox.git(["add", "."]), sandbox.git(["commit", "-m", "Work"])];
+  sandbox.write(`${BACKLOG}/backlog.json`, pipaBacklog.slice(0, 2));
+  sandbox.git(["init", "-b", "main"]);
+  commit();
+  sandbox.git(["switch", "-c", "other"]);
+  await backlog.delete("Ab_cD-12");
+  commit();
+  sandbox.git(["switch", "main"]);
+  assert.match((await sandbox.cli(["backlog", "list"])).stdout, /Clean/);
+  assert.deepEqual(titles(await backlog.all()), ["Clean", "Odd"]);
+  commit();
+  sandbox.git(["merge", "other", "-m", "Merge"]);
+  assert.deepEqual(titles(await backlog.all()), ["Odd"]);
+});
+
+test("a roll-up that Pipa stored, or that a caller hands back, does not pin a parent", async (t) => {
+  const { sandbox, backlog } = openProject(t);
+  sandbox.write(`${BACKLOG}/backlog.json`, [
+    { code: "parent01", title: "Parent", status: "blocked" },
+    { code: "child001", title: "Child", status: "blocked", parentCode: "parent01" },
+  ]);
+  const parent = await backlog.getOneById("parent01");
+  assert.equal(
+    (await backlog.update(parent.code, { ...parent, title: "Renamed" })).status,
+    "blocked",
+  );
+  await backlog.update("child001", { status: "in_progress" });
+  assert.deepEqual(titles(await backlog.ready()), ["Child"]);
+});

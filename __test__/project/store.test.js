@@ -101,6 +101,14 @@ test("branches that add, edit and remove different items merge, children of one 
   assert.equal(sandbox.git(["status", "--porcelain"]), "");
 });
 
+test("publish leaves a folder alone that it did not write", async (t) => {
+  const { sandbox, docs } = openProject(t);
+  await docs.add({ title: "Guide" });
+  sandbox.write("docs/.retype-src/mine.md", "Mine");
+  await assert.rejects(docs.publish(), /holds mine\.md/);
+  assert.equal(sandbox.read("docs/.retype-src/mine.md"), "Mine");
+});
+
 test("a file that cannot be read is named and left alone, and the rest works", async (t) => {
   const { sandbox, backlog } = openProject(t);
   const good = await backlog.add({ title: "Good" });

@@ -63,7 +63,15 @@ test("a model works the backlog, and each error says what to send instead", asyn
   });
   assert.equal((await call("ready")).text, `${first} [triage, high, task] First`);
   assert.match((await call("list")).text, new RegExp(`Second \\(blocked by ${first}\\)$`));
-  await call("update-frontmatter", { code: first, status: "done" });
+  await call("update-frontmatter", { code: first, status: "done", tags: "a, b" });
+  assert.deepEqual(
+    (await call("update-frontmatter", { code: first, order: 1, tags: [], query: "" })).details.tags,
+    ["a", "b"],
+  );
+  assert.equal(
+    (await call("update-frontmatter", { code: first, tags: [] })).details.tags,
+    undefined,
+  );
   await call("update-frontmatter", { code, field: "order", value: 2 });
   await call("update-frontmatter", { code, field: "domain", value: null });
   const { order, domain, blockedBy } = await backlog.getOneById(code);
@@ -130,6 +138,11 @@ test("the guard knows the backlog's files by any path, and lets a broken one be 
   assert.ok(await isGuarded("find", { path: `${BACKLOG}/`, pattern: "*" }));
   assert.ok(!(await isGuarded("find", { path: ".context", pattern: "*.json" })));
   assert.ok(!(await isGuarded("write", { path: "src/backlog.json", content: "{}" })));
+
+  assert.ok(await isGuarded("write", { path: `${BACKLOG}/.imported.json`, content: "" }));
+  assert.ok(
+    !(await isGuarded("read", { path: sandbox.write(`${BACKLOG}/copy.json`, sandbox.read(file)) })),
+  );
 
   sandbox.write(file, "<<<<<<< HEAD");
   assert.equal((await pi.callTool("read", { path: file })).text, "<<<<<<< HEAD");

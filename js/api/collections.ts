@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type * as Api from "../../index.d.ts";
 import { loadAddon } from "../addon/load.ts";
 import type { CollectionKind, NativeCollection, Outcome } from "../addon/types.ts";
-import { Finder, settle, withNulls } from "./repository.ts";
+import { Finder, settle } from "./repository.ts";
 
 type Detail = "brief" | "whole";
 
@@ -122,4 +122,9 @@ export class BacklogRepository
   ready(query: Api.BacklogQuery = {}): Promise<Api.Page<Api.Brief<Api.BacklogItem>>> {
     return this.ask({ ready: query }, "brief");
   }
+}
+
+/** A patch as JSON, in which an `undefined` field clears as `null` does. */
+function withNulls(patch: object): object {
+  return Object.fromEntries(Object.entries(patch).map(([key, value]) => [key, value ?? null]));
 }

@@ -40,8 +40,3 @@ export async function settle<Data>(
   }
   return outcome;
 }
-
-/** A patch as JSON, in which an `undefined` field clears as `null` does. */
-export function withNulls(patch: object): object {
-  return Object.fromEntries(Object.entries(patch).map(([key, value]) => [key, value ?? null]));
-}

@@ -3,6 +3,7 @@
 import type { ExtensionContext, KeybindingsManager, Theme } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth } from "@earendil-works/pi-tui";
 import { loadAddon } from "../addon/load.ts";
+import { cached } from "../sdk/tool-rows.ts";
 
 /** The rows of the frame, and of what Pi draws around it. */
 const RESERVED_ROWS = 11;
@@ -68,6 +69,17 @@ export function show(context: ExtensionContext, screen: Screen): Promise<string 
       invalidate: () => screen.invalidate?.(),
     });
   });
+}
+
+/** Puts `lines` above the editor, each cut to the width, or with none takes the widget away. */
+export function showLines({ ui, mode }: ExtensionContext, key: string, lines: string[]): void {
+  if (lines.length === 0 || mode !== "tui") {
+    ui.setWidget(key, lines.length === 0 ? undefined : lines);
+  } else {
+    ui.setWidget(key, () =>
+      cached((width) => lines.map((line) => truncateToWidth(` ${line}`, width, "…"))),
+    );
+  }
 }
 
 /** How many rows the key in `data` moves by, where a page has `page` rows. */

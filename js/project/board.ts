@@ -43,7 +43,7 @@ export class Board implements Picker {
 
   async load(): Promise<void> {
     const { items, problems } = await (this.#words
-      ? this.#backlog.search(this.#words, { limit: 200 })
+      ? this.#backlog.search(this.#words, { limit: undefined })
       : this.#backlog.listBy({ sort: { field: "priority", order: "DESC" } }));
     const selected = this.#selected()?.code ?? items[0]?.code;
     const statuses = new Set([...USUAL_STATUSES, ...items.map((item) => item.status)]);

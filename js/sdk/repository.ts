@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Repository } from "../../index.d.ts";
 import { loadAddon } from "../addon/load.ts";
 import type { NativeRecords } from "../addon/types.ts";
-import { Finder, withNulls } from "../api/repository.ts";
+import { Finder } from "../api/repository.ts";
 import type { PipaApi } from "./types.ts";
 
 /** Where a {@link PipaRepository} keeps its items. */
@@ -40,7 +40,8 @@ export class PipaRepository<T extends object> extends Finder<T> implements Repos
   }
 
   update(id: string, patch: Partial<T>): Promise<T> {
-    return this.#ask({ update: [id, withNulls(patch)] });
+    const removed = Object.keys(patch).filter((key) => Reflect.get(patch, key) === undefined);
+    return this.#ask({ update: [id, patch, removed] });
   }
 
   delete(id: string): Promise<T> {

@@ -14,6 +14,8 @@ export class TodoFeature extends PipaBaseFeature {
     onEvent: forwardEvents(this.pipa),
   });
 
+  #hasShown = false;
+
   override initialize(): Promise<void> {
     return registerNativeTool(this.pipa, loadAddon().todoTool(), (args) =>
       this.#todos.callTool(args),
@@ -30,9 +32,13 @@ export class TodoFeature extends PipaBaseFeature {
       return;
     }
     const todos = await this.#todos.all();
+    if (todos.length === 0 && !this.#hasShown) {
+      return;
+    }
+    this.#hasShown = true;
     const { showChecklist } = await import("./checklist.ts");
     if (!this.pipa.session.isStopping) {
-      showChecklist(this.pipa.context.ui, todos, config().tasks.maxVisible);
+      showChecklist(this.pipa.context, todos, config().tasks.maxVisible);
     }
   }
 }

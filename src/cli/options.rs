@@ -89,6 +89,7 @@ fn field_option(field: &Field) -> Arg {
     let option = match field.name {
         "parentCode" => option.long("parent").value_name("CODE"),
         "dependsOn" => option.long("depends-on").value_name("CODE"),
+        "order" => option.allow_negative_numbers(true),
         "tags" => option.long("tag").alias("tags"),
         _ => option,
     };

@@ -99,6 +99,11 @@ impl Arguments {
         })
     }
 
+    /// Whether an argument was sent, blank or not.
+    pub fn has(&self, key: &str) -> bool {
+        self.values.contains_key(key)
+    }
+
     /// An argument that may be left out. Null counts as left out.
     pub fn optional<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<Option<T>> {
         self.asked_for.push(key);

@@ -1,6 +1,6 @@
 //! What is in a collection's folder, kept in memory and indexed.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::item::Item;
 use super::search::{Index, Matches};
+use super::status::Status;
 use crate::error::{Error, ErrorKind, Result};
 
 type ItemsByCode = HashMap<String, Arc<Item>>;
@@ -24,6 +25,8 @@ pub struct Catalog {
     /// By the code that they name, which need not exist.
     children: HashMap<String, ItemsByCode>,
     dependents: HashMap<String, ItemsByCode>,
+    /// By code: the roll-ups that were worked out since the last change.
+    pub(super) roll_ups: RefCell<HashMap<String, Option<Status>>>,
     /// Built by the first search.
     index: OnceCell<Index>,
 }
@@ -35,6 +38,7 @@ impl Catalog {
         {
             return;
         }
+        self.roll_ups.take();
         self.unreadable.remove(&file);
         if let Some(old) = self.by_file.remove(&file) {
             self.withdraw(&old);

@@ -33,11 +33,8 @@ impl Collection {
         .apply(self.kind, &mut record)?;
 
         let mut transaction = self.begin(record.links())?;
-        if self.catalog.get(&code).is_some() {
-            return Err(invalid(format!(
-                "A {} with the code {code} exists already.",
-                self.kind.noun()
-            )));
+        if self.catalog.get(&code).is_some() || self.tombstones.has(&code) {
+            return Err(invalid(format!("The code {code} is taken.")));
         }
         self.settle_links(&mut transaction, &code, &Record::default(), &mut record)?;
         let now = json!(date::now());
@@ -49,11 +46,19 @@ impl Collection {
         transaction.commit(self)
     }
 
-    pub(super) fn update(&mut self, code: &str, edit: Edit) -> Result<Answer> {
+    pub(super) fn update(&mut self, code: &str, mut edit: Edit) -> Result<Answer> {
         let mut transaction = self.begin(vec![code.to_owned()])?;
         let item = self.find(code)?.clone();
         let mut draft = Draft::read(self, &item)?;
         let before = draft.record.clone();
+        // A whole item that is handed back has its roll-up in it, which nobody chose.
+        let shown = self
+            .catalog
+            .status(&item)
+            .map(|status| json!(status.name()));
+        if edit.fields.contains_key("code") && edit.fields.get("status") == shown.as_ref() {
+            edit.fields.shift_remove("status");
+        }
         edit.apply(self.kind, &mut draft.record)?;
         self.settle_links(&mut transaction, &item.code, &before, &mut draft.record)?;
         if draft.record == before {
@@ -199,9 +204,16 @@ impl Collection {
 fn new_record(kind: Kind, code: &str) -> Record {
     let fields = match kind {
         Kind::Docs => json!({ "code": code, "title": null }),
-        Kind::Backlog => {
-            json!({ "code": code, "title": null, "type": "task", "status": "triage", "priority": "medium" })
-        }
+        // Git takes changes to neighbouring lines for a conflict. A child's change may rewrite
+        // `status`, so it stands between two lines that never change.
+        Kind::Backlog => json!({
+            "code": code,
+            "status": "triage",
+            "createdAt": null,
+            "title": null,
+            "type": "task",
+            "priority": "medium",
+        }),
     };
     Record::from_json(kind, fields.as_object().cloned().unwrap_or_default())
 }

@@ -10,6 +10,7 @@ use super::item::Item;
 use super::kind::Kind;
 use super::layout::{Layout, Place};
 use super::request::{Query, Request, Sort};
+use super::tombstones::Tombstones;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::store::{Folder, Lock, Stamp};
 use crate::sys::text;
@@ -20,9 +21,10 @@ pub struct Collection {
     pub(super) layout: Layout,
     pub(super) folder: Folder,
     pub(super) catalog: Catalog,
+    pub(super) tombstones: Tombstones,
     place: Place,
-    /// The state of Pipa's file when it was last imported from.
-    imported: Option<Stamp>,
+    /// The import's stamps when it last ran.
+    imported: [Option<Stamp>; 2],
     import_problems: Vec<String>,
 }
 
@@ -33,10 +35,11 @@ impl Collection {
         Self {
             kind,
             folder: Folder::new(layout.folder(kind), kind.filing()),
+            tombstones: Tombstones::new(&layout.folder(kind)),
             layout,
             catalog: Catalog::default(),
             place,
-            imported: None,
+            imported: [None; 2],
             import_problems: Vec::new(),
         }
     }
@@ -72,6 +75,9 @@ impl Collection {
 
     /// Brings the catalog up to date with the folder.
     pub(super) fn refresh(&mut self) -> Result<()> {
+        if self.tombstones.refresh() {
+            self.folder.suspect_all();
+        }
         self.folder.survey()?;
         self.refresh_suspects();
         Ok(())
@@ -84,7 +90,11 @@ impl Collection {
             .folder
             .read_news(|name, file| Item::read(kind, name, file))
         {
-            self.catalog.apply(file, content);
+            let is_removed = |item: &Item| self.tombstones.has(&item.code);
+            self.catalog.apply(
+                file,
+                content.filter(|item| !item.as_ref().is_ok_and(is_removed)),
+            );
         }
     }
 
@@ -110,7 +120,7 @@ impl Collection {
             *self = Self::open(self.kind, self.place.clone());
         }
         let import = self.import();
-        let stamp = Stamp::of(&import.source);
+        let stamp = import.stamps();
         if stamp != self.imported || !self.import_problems.is_empty() {
             self.import_problems = self
                 .run_import(&import)

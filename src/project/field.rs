@@ -137,7 +137,11 @@ impl Field {
     }
 
     fn list(self, value: &Value, clean: impl Fn(&str) -> Result<Value>) -> Result<Value> {
-        let words = as_list(value);
+        // Pi wraps a model's `"a, b"` in a list.
+        let words: Vec<String> = as_list(value)
+            .into_iter()
+            .flat_map(|word| as_list(&word.into()))
+            .collect();
         if value.is_object() || words.len() > MAX_LIST_LENGTH {
             return Err(invalid(format!(
                 "`{}` must be a list of at most {MAX_LIST_LENGTH} strings.",

@@ -2,6 +2,7 @@
 //!
 //! A merge or a hand edit can leave any shape, cycles too, so no walk here trusts it to end.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -10,6 +11,7 @@ use super::catalog::Catalog;
 use super::item::Item;
 use super::status::{self, Status};
 use crate::error::{ErrorKind, Result, invalid};
+use crate::sys::cycles;
 
 /// The most levels that parents and children may have.
 const MAX_DEPTH: usize = 64;
@@ -25,7 +27,7 @@ pub struct Links<'a> {
 }
 
 /// A moment in an item's life, which has to wait for others.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Moment<'a> {
     Start(&'a str),
     Finish(&'a str),
@@ -42,7 +44,15 @@ impl Catalog {
 
     /// The status that `item` shows, with its children's rolled up.
     pub fn status(&self, item: &Item) -> Option<Status> {
-        self.status_under(item, item, MAX_DEPTH)
+        if self.children(&item.code).next().is_none() {
+            return item.own_status();
+        }
+        if let Some(known) = self.roll_ups.borrow().get(&item.code) {
+            return *known;
+        }
+        let status = self.status_under(item, item, MAX_DEPTH);
+        self.roll_ups.borrow_mut().insert(item.code.clone(), status);
+        status
     }
 
     /// The codes that `item` waits for: its open dependencies, and those of its ancestors.
@@ -109,6 +119,27 @@ impl Catalog {
             }
         }
         Ok(())
+    }
+
+    /// The codes of the items that wait for themselves.
+    pub fn codes_in_cycles(&self) -> BTreeSet<&str> {
+        let no_change = Links {
+            code: "",
+            parent: None,
+            depends_on: &[],
+        };
+        let moments = self
+            .items()
+            .flat_map(|item| [Moment::Start(&item.code), Moment::Finish(&item.code)]);
+        let waits = moments.flat_map(|later| {
+            self.waited_for(later, &no_change)
+                .into_iter()
+                .map(move |earlier| (later, earlier))
+        });
+        let cyclic = cycles::members(waits).into_iter();
+        cyclic
+            .map(|(Moment::Start(code) | Moment::Finish(code))| code)
+            .collect()
     }
 
     fn waited_for<'a>(&'a self, moment: Moment<'a>, links: &Links<'a>) -> Vec<Moment<'a>> {

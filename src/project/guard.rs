@@ -6,9 +6,10 @@ use super::import;
 use super::kind::{Kind, MAX_FILE_BYTES, PIPA_BACKLOG};
 use super::layout::{Layout, Place};
 use super::record::Record;
+use crate::error::ErrorKind;
 use crate::pi::paths;
 use crate::sys::files;
-use crate::sys::store::Snapshot;
+use crate::sys::store::{ListFile, Snapshot};
 
 /// Knows the backlog's files by any path that leads to them.
 pub struct Guard {
@@ -48,21 +49,32 @@ impl Guard {
         };
         let name = name.to_string_lossy();
         let is_pipas = name.eq_ignore_ascii_case(PIPA_BACKLOG);
-        if !self.is_folder(folder) || !(is_pipas || Kind::Backlog.filing().includes(&name)) {
-            return false;
-        }
-        if is_pipas {
-            return import::read_entries(Kind::Backlog, path).is_ok();
-        }
-        match Snapshot::read(path, MAX_FILE_BYTES) {
-            Ok(Some(file)) => Record::decode(Kind::Backlog, &file.text).is_ok(),
-            Ok(None) => true,
-            Err(_) => false,
+        if !self.is_folder(folder) {
+            false
+        } else if is_pipas {
+            import::read_entries(Kind::Backlog, path).is_ok()
+        } else if name == import::LEDGER {
+            ListFile::new(path.to_owned()).read::<String>().is_ok()
+        } else {
+            Kind::Backlog.filing().includes(&name) && !needs_repair(path)
         }
     }
 
     /// Ignores case, as the disks of macOS and Windows do.
     fn is_folder(&self, path: &Path) -> bool {
         path.as_os_str().eq_ignore_ascii_case(&self.folder)
+    }
+}
+
+/// Whether the tool cannot reach this file: it does not parse, or it is a copy of another.
+fn needs_repair(path: &Path) -> bool {
+    let read = |file: Snapshot| Record::decode(Kind::Backlog, &file.text);
+    match Snapshot::read(path, MAX_FILE_BYTES).and_then(|file| file.map(read).transpose()) {
+        Ok(Some(record)) => {
+            let original = path.with_file_name(format!("{}.json", record.text("code")));
+            original != path && original.exists()
+        }
+        Ok(None) => false,
+        Err(error) => error.kind != ErrorKind::Unsupported,
     }
 }

@@ -1,6 +1,10 @@
 //! Checking a collection without changing it.
 
+use std::sync::Arc;
+
 use super::collection::Collection;
+use super::item::Item;
+use super::status::{self, Status};
 use super::wording;
 use crate::error::Result;
 
@@ -38,13 +42,18 @@ impl Collection {
         let mut warnings = Vec::new();
         for item in self.catalog.items() {
             warnings.extend(self.catalog.oddities(item));
-            if self.catalog.is_in_cycle(item) {
-                warnings.push(format!(
-                    "{}: its `parentCode` or `dependsOn` is part of a cycle.",
-                    item.code
-                ));
+            let is_open = |child: &Arc<Item>| !status::is_closed(self.catalog.status(child));
+            if item.own_status() == Some(Status::Done)
+                && self.catalog.children(&item.code).any(is_open)
+            {
+                warnings.push(format!("{}: it is done, and has open children.", item.code));
             }
         }
+        let cyclic = self.catalog.codes_in_cycles().into_iter();
+        warnings
+            .extend(cyclic.map(|code| {
+                format!("{code}: its `parentCode` or `dependsOn` is part of a cycle.")
+            }));
         warnings.sort();
         Ok(Health {
             summary,

@@ -3,21 +3,22 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::catalog::Catalog;
 use super::kind::Kind;
 use super::record::Record;
+use super::status::{self, Status};
 use super::{field, naming};
 use crate::error::{ErrorKind, Result};
 use crate::sys::codes;
-use crate::sys::store::{self, Change, ListFile, Lock, Snapshot};
+use crate::sys::store::{self, Change, ListFile, Lock, Snapshot, Stamp};
 
 const MAX_BYTES: u64 = 512 << 20;
 /// Lists the codes that were imported. Git carries it, so that a removed item stays removed in
 /// every clone.
-const LEDGER: &str = ".imported.json";
+pub const LEDGER: &str = ".imported.json";
 
 /// What tells Pipa's documents from any other JSON.
 const DOC_KEYS: [&str; 4] = ["code", "title", "body", "createdAt"];
@@ -39,6 +40,14 @@ pub struct Import {
 }
 
 impl Import {
+    /// What changes when there may be more to import. A branch switch can take the ledger away.
+    pub fn stamps(&self) -> [Option<Stamp>; 2] {
+        [
+            Stamp::of(&self.source),
+            Stamp::of(&self.folder.join(LEDGER)),
+        ]
+    }
+
     /// The entries that were never imported.
     pub fn pending(&self) -> Result<Vec<Entry>> {
         let mut entries = read_entries(self.kind, &self.source)?;
@@ -93,6 +102,13 @@ impl Import {
         Ok(failures)
     }
 
+    /// Whether the item with this code came from Pipa's file.
+    pub fn brought(&self, code: &str) -> bool {
+        self.ledger()
+            .read::<String>()
+            .is_ok_and(|codes| codes.iter().any(|other| other == code))
+    }
+
     fn ledger(&self) -> ListFile {
         ListFile::new(self.folder.join(LEDGER))
     }
@@ -121,7 +137,7 @@ pub fn read_entries(kind: Kind, path: &Path) -> Result<Vec<Entry>> {
         store::parse_json(&text).map_err(|cause| cause.reading(path))?,
         kind,
     ) {
-        (Value::Array(entries), Kind::Backlog) => Ok(name_entries(kind, entries)),
+        (Value::Array(entries), Kind::Backlog) => Ok(without_roll_ups(name_entries(kind, entries))),
         (Value::Array(entries), Kind::Docs) if entries.iter().any(is_doc) => {
             Ok(name_entries(kind, entries))
         }
@@ -159,4 +175,27 @@ fn name_entries(kind: Kind, entries: Vec<Value>) -> Vec<Entry> {
         .filter(|entry| !entry.is_null())
         .map(name)
         .collect()
+}
+
+/// Pipa stored a parent's roll-up in the parent, where we would take it for someone's choice.
+/// The parent shows the same status without it.
+fn without_roll_ups(mut entries: Vec<Entry>) -> Vec<Entry> {
+    let status_of = |entry: &Entry| Status::parse(&entry.record.text("status"));
+    let mut children: HashMap<String, Vec<Option<Status>>> = HashMap::default();
+    for (parent, entry) in entries
+        .iter()
+        .filter_map(|entry| Some((entry.record.parent()?, entry)))
+    {
+        children.entry(parent).or_default().push(status_of(entry));
+    }
+    for entry in &mut entries {
+        let follows =
+            |children: &Vec<_>| status::roll_up(Some(Status::Triage), children) == status_of(entry);
+        if children.get(&entry.code).is_some_and(follows) {
+            entry
+                .record
+                .set("status", Some(Status::Triage.name().into()));
+        }
+    }
+    entries
 }

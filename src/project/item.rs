@@ -60,6 +60,10 @@ impl Item {
     /// Reads the file `name`. An error holds only the cause.
     pub fn read(kind: Kind, name: &str, file: &Snapshot) -> Result<Self> {
         let Record { mut fields, body } = Record::decode(kind, &file.text)?;
+        let odd_order = fields
+            .get("order")
+            .filter(|order| field::number(order).is_none())
+            .cloned();
         let mut take = |key: &str| fields.shift_remove(key).unwrap_or_default();
         take(VERSION_KEY);
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
@@ -81,7 +85,10 @@ impl Item {
             updated_at: date(take("updatedAt")),
             work: (kind == Kind::Backlog).then(|| Work::read(&mut take)),
             body,
-            rest: fields,
+            rest: fields
+                .into_iter()
+                .chain(odd_order.map(|order| ("order".to_owned(), order)))
+                .collect(),
         })
     }
 

@@ -27,6 +27,7 @@ mod repository;
 pub mod request;
 mod search;
 pub mod status;
+mod tombstones;
 pub mod tool;
 mod transaction;
 pub mod wording;

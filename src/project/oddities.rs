@@ -2,7 +2,7 @@
 
 use super::catalog::Catalog;
 use super::field;
-use super::graph::Links;
+
 use super::item::Item;
 use crate::sys::text;
 
@@ -16,6 +16,10 @@ impl Catalog {
                 (field::STATUS, work.status_text.as_str().into()),
                 (field::PRIORITY, work.priority.as_str().into()),
                 (field::DOMAIN, work.domain.as_slice().into()),
+                (
+                    field::ORDER,
+                    item.rest.get("order").cloned().unwrap_or_default(),
+                ),
             ];
             let refusals = values
                 .iter()
@@ -49,15 +53,5 @@ impl Catalog {
             .into_iter()
             .map(|oddity| format!("{}: {oddity}", item.code))
             .collect()
-    }
-
-    /// Whether `item` waits for itself. It walks the graph, which is too slow to do for each list.
-    pub fn is_in_cycle(&self, item: &Item) -> bool {
-        let links = Links {
-            code: &item.code,
-            parent: item.parent_code.as_deref(),
-            depends_on: item.depends_on(),
-        };
-        self.check_no_deadlock(&links).is_err()
     }
 }

@@ -159,7 +159,17 @@ fn field_edit(kind: Kind, given: &mut Arguments) -> Result<Edit> {
     let named = given
         .optional::<String>("field")?
         .filter(|name| !name.is_empty());
-    let mut fields = take(given, names.iter().copied())?;
+    let mut fields = Fields::new();
+    // Some models send every parameter, blank if unused. From any other, a blank clears its field.
+    let sends_all = ["query", "body", "replacement"]
+        .into_iter()
+        .any(|key| given.has(key));
+    for name in &names {
+        let value = given
+            .optional::<Value>(name)?
+            .filter(|value| !(sends_all && tool::is_blank(value)));
+        fields.extend(value.map(|value| ((*name).to_owned(), value)));
+    }
     if named.is_some() || fields.is_empty() {
         let name = field::among(&named.unwrap_or_default(), &names)
             .ok_or_else(|| invalid(format!("`field` must be one of: {}.", names.join(", "))))?;

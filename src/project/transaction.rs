@@ -10,6 +10,7 @@ use super::item::Item;
 use super::kind::{Kind, MAX_FILE_BYTES};
 use super::record::Record;
 use super::status::Status;
+use super::tombstones::Tombstones;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::store::{self, Lock, Snapshot};
 
@@ -91,9 +92,14 @@ impl Transaction {
         Ok(())
     }
 
-    /// Adds a removal.
+    /// Adds a removal, after which nothing else may be added.
     pub fn remove(&mut self, collection: &Collection, draft: Draft) {
+        let tombstone = collection
+            .import()
+            .brought(&draft.code)
+            .then(|| Tombstones::mark(&draft.code));
         self.add(collection, draft, None);
+        self.files.extend(tombstone);
     }
 
     /// Makes it all durable, and returns each item that is different for it.

@@ -108,7 +108,7 @@ fn page(kind: Kind, items: &[Shown], offset: usize, total: usize, bounds: Bounds
     }
     match total {
         0 => format!("No {}s found.", kind.noun()),
-        _ if items.is_empty() => format!("There are only {}.", counted(total, kind.noun())),
+        _ if items.is_empty() => format!("None in that range, of {}.", counted(total, kind.noun())),
         _ if end < total => format!(
             "{text}{} to {end} of {total}. For more, use offset {end}.",
             offset + 1

@@ -1,6 +1,9 @@
 //! Markdown with YAML front matter, rewritten so that what did not change keeps its spelling.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
+use serde_saphyr::NonFiniteFloatPolicy;
 
 use super::store::{self, Fields};
 use crate::error::{Result, invalid};
@@ -108,9 +111,49 @@ fn parse_yaml(yaml: &str) -> std::result::Result<Value, serde_saphyr::Error> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         leading_zero_numbers_as_strings: true,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(yaml, options)
+    let mut parsed: Value = serde_saphyr::from_str_with_options(yaml, options)?;
+    for (key, value) in parsed.as_object_mut().into_iter().flatten() {
+        keep_spelling(yaml, key, value);
+    }
+    Ok(parsed)
+}
+
+/// Reads a field as text where a number would lose how it was typed, as a title of `1.10` would.
+fn keep_spelling(yaml: &str, key: &str, value: &mut Value) {
+    let values = match value {
+        Value::Array(items) => items.as_mut_slice(),
+        value => std::slice::from_mut(value),
+    };
+    let is_suspect = |value: &Value| value.is_f64() || value == ".inf";
+    if !values.iter().any(is_suspect) {
+        return;
+    }
+    let mut lines = yaml
+        .split_inclusive('\n')
+        .skip_while(|line| key_of(line) != Some(key));
+    let first_line = lines.next();
+    let field: String = first_line
+        .into_iter()
+        .chain(lines.take_while(|line| key_of(line).is_none()))
+        .collect();
+    let one = serde_saphyr::from_str::<HashMap<String, String>>(&field)
+        .map(|read| read.into_values().collect());
+    let typed: Vec<String> = one.unwrap_or_else(|_| {
+        let many = serde_saphyr::from_str::<HashMap<String, Vec<String>>>(&field);
+        many.unwrap_or_default().into_values().flatten().collect()
+    });
+    for (value, typed) in values.iter_mut().zip(typed) {
+        if is_suspect(value)
+            && value
+                .as_number()
+                .is_none_or(|number| number.to_string() != typed)
+        {
+            *value = typed.into();
+        }
+    }
 }
 
 fn entry(key: &str, value: &Value) -> String {
@@ -132,11 +175,18 @@ mod tests {
     fn only_the_changed_fields_are_written_anew() {
         let text = "---\n# Ours.\nrelease: 1.10 # not 1.1\ntags:\n  - a\n  - b\n# Next.\ngone: x\n---\nBody\n";
         let document = Document::parse(text).unwrap();
-        let fields = typed(json!({ "release": 1.1, "tags": ["c"], "new": "yes: no" }));
+        let fields = typed(json!({ "release": "1.10", "tags": ["c"], "new": "yes: no" }));
         assert_eq!(
             document.rewrite(&fields, document.body).unwrap(),
             "---\n# Ours.\nrelease: 1.10 # not 1.1\ntags:\n- c\n# Next.\nnew: \"yes: no\"\n---\n\nBody\n"
         );
+    }
+
+    #[test]
+    fn text_that_looks_like_a_number_keeps_its_spelling() {
+        let text = "---\ncode: 12e45678\ntags: [3.10, 0.5]\n---\n";
+        let expected = json!({ "code": "12e45678", "tags": ["3.10", 0.5] });
+        assert_eq!(json!(Document::parse(text).unwrap().fields), expected);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Plumbing that knows nothing about any one part.
 
 pub mod codes;
+pub mod cycles;
 #[cfg(unix)]
 mod eager_writer;
 pub mod files;

@@ -23,8 +23,8 @@ pub enum Request {
     All,
     /// Adds a record, with a new id if it has none.
     Add(Fields),
-    /// Replaces some fields of a record. Null removes one.
-    Update(Value, Fields),
+    /// Replaces some fields of a record, and removes others.
+    Update(Value, Fields, Vec<String>),
     /// Removes a record.
     Delete(Value),
 }
@@ -43,14 +43,11 @@ impl Records {
         match request {
             Request::All => self.file.read::<Value>().map(Value::from),
             Request::Add(record) => self.file.update(|records| self.add(records, record)),
-            Request::Update(id, patch) => self.file.update(|records| {
+            Request::Update(id, patch, removed) => self.file.update(|records| {
                 let index = self.position(records, &id)?;
-                for (key, value) in patch.into_iter().filter(|(key, _)| *key != self.id_key) {
-                    match value {
-                        Value::Null => records[index].shift_remove(&key),
-                        value => records[index].insert(key, value),
-                    };
-                }
+                records[index].extend(patch);
+                records[index].retain(|key, _| !removed.contains(key));
+                records[index].insert(self.id_key.clone(), id);
                 Ok(records[index].clone().into())
             }),
             Request::Delete(id) => self
@@ -60,9 +57,10 @@ impl Records {
     }
 
     fn add(&self, records: &mut Vec<Fields>, mut record: Fields) -> Result<Value> {
-        let id = record
-            .entry(&self.id_key)
-            .or_insert_with(|| codes::random().into());
+        let id = record.entry(&self.id_key).or_insert(Value::Null);
+        if id.is_null() {
+            *id = codes::random().into();
+        }
         if self.position(records, id).is_ok() {
             return Err(invalid(format!(
                 "A record with the {} {id} exists already.",

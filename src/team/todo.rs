@@ -120,7 +120,7 @@ impl Todos {
     fn clear(&self) -> Result<Outcome> {
         files::create_private_folder(&self.folder)?;
         self.file
-            .update(|todos: &mut Vec<Todo>| Ok(std::mem::take(todos)))?;
+            .update(|todos: &mut Vec<Value>| Ok(std::mem::take(todos)))?;
         let payload = json!({ "sessionId": self.session_id });
         Ok(outcome(
             "Cleared the checklist.".to_owned(),

@@ -127,13 +127,9 @@ impl Destination {
             if folder.exists() && !folder.is_dir() {
                 return Err(in_the_way(folder, "is not a folder"));
             }
-        }
-        // Pipa generates a tree under the same name, and leaves no manifest.
-        if self.source.join(MANIFEST).exists() {
-            refuse_foreign_files(&self.source)?;
-        }
-        if self.site.exists() {
-            refuse_foreign_files(&self.site)?;
+            if folder.exists() {
+                refuse_foreign_files(folder)?;
+            }
         }
         Ok(())
     }

@@ -172,7 +172,7 @@ async fn nothing_runs_or_is_fetched() {
 #[tokio::test]
 async fn publishing_again_drops_stale_pages() {
     let project = Project::new();
-    project.write("docs/.retype-src/from-pipa.md", "");
+
     project.publish(vec![page("a", "Old", None)]).await.unwrap();
     project.write("docs/.retype/.DS_Store", "");
     project

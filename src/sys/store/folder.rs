@@ -91,6 +91,11 @@ impl Folder {
         }
     }
 
+    /// Has every file read again.
+    pub fn suspect_all(&mut self) {
+        self.suspects.extend(self.seen.keys().cloned());
+    }
+
     /// Finds out which files may have changed, for [`Folder::read_news`].
     pub fn survey(&mut self) -> Result<()> {
         if !self.collect_suspects() {

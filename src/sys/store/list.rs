@@ -101,9 +101,14 @@ fn parse<T: DeserializeOwned>(snapshot: Option<Snapshot>) -> Result<Contents<T>>
         }
         items => (items, Fields::new()),
     };
-    let items = serde_json::from_value(items).map_err(|error| {
-        ErrorKind::Unreadable.because(format!("its `items` are not as expected: {error}"))
-    })?;
+    let Value::Array(items) = items else {
+        return Err(ErrorKind::Unreadable.because("it has no list of `items`"));
+    };
+    let read = |(number, item): (usize, Value)| {
+        T::deserialize(item)
+            .map_err(|error| ErrorKind::Unreadable.because(format!("in item {number}: {error}")))
+    };
+    let items = (1..).zip(items).map(read).collect::<Result<_>>()?;
     Ok(Contents {
         items,
         other_fields,

@@ -72,6 +72,9 @@ impl Lock {
         for (index, change) in changes.iter().enumerate() {
             if let Some(text) = &change.text {
                 let path = path_of(change);
+                if let Some(subfolder) = path.parent().filter(|parent| !parent.exists()) {
+                    create_durably(subfolder).while_trying_to("create", subfolder)?;
+                }
                 stage(&staged_path(index), text, &path).while_trying_to("write", &path)?;
             }
         }
@@ -117,21 +120,24 @@ fn prepare(work: &Path) -> io::Result<()> {
     match work.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => {}
         Ok(_) => return Err(io::Error::other(format!("{WORK_FOLDER} is not a folder"))),
-        Err(_) => {
-            let missing = work.ancestors().take_while(|path| !path.exists()).count();
-            fs::create_dir_all(work)?;
-            // A new folder is durable only once the one that lists it is.
-            work.ancestors()
-                .skip(1)
-                .take(missing)
-                .try_for_each(sync_folder)?;
-        }
+        Err(_) => create_durably(work)?,
     }
     let mut ignore_file = open_to_append(&work.join(".gitignore"))?;
     if ignore_file.metadata()?.len() == 0 {
         ignore_file.write_all(b"*\n")?;
     }
     Ok(())
+}
+
+/// A new folder is durable only once the one that lists it is.
+fn create_durably(folder: &Path) -> io::Result<()> {
+    let missing = folder.ancestors().take_while(|path| !path.exists()).count();
+    fs::create_dir_all(folder)?;
+    folder
+        .ancestors()
+        .skip(1)
+        .take(missing)
+        .try_for_each(sync_folder)
 }
 
 fn stage(staged: &Path, text: &str, destination: &Path) -> io::Result<()> {

@@ -34,7 +34,7 @@ impl Stamp {
 
     /// Whether a later edit is sure to give another stamp. One within the same tick of the file
     /// system's clock may not, as git's "racy" files show.
-    pub(super) fn is_settled(&self) -> bool {
+    pub fn is_settled(&self) -> bool {
         let since_1970 = self.modified.duration_since(UNIX_EPOCH);
         let has_fine_clock = since_1970.is_ok_and(|time| time.subsec_nanos() != 0);
         let tick = Duration::from_millis(if has_fine_clock { 20 } else { 2000 });
