@@ -17,7 +17,14 @@ test("with nothing configured, Pi gains our tools and is otherwise as it would b
   assert.equal(installed.stdout, "Scripted answer.\n");
   const [withUs, withoutUs] = llm.requests;
   assert.equal(withUs.history, withoutUs.history);
-  assert.deepEqual(withUs.tools, [...withoutUs.tools, "docs", "backlog", "todo"]);
+  assert.deepEqual(withUs.tools, [
+    ...withoutUs.tools,
+    "docs",
+    "backlog",
+    "todo",
+    "task",
+    "teammates",
+  ]);
   assert.deepEqual(readdirSync(sandbox.project), []);
 });
 

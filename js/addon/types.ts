@@ -10,7 +10,16 @@ export interface Addon {
   printable(text: string): string;
   collectionTool(kind: string): string;
   guardBacklog(place: string, tool: string, path: string): Promise<string | null>;
-  teamSettings(path: string): string;
+  teamConfig(layers: string): string;
+  projectFiles(cwd: string, home: string): string;
+  recallTeamMode(agentDir: string, cwd: string): boolean | null;
+  rememberTeamMode(agentDir: string, cwd: string, isOn: boolean): Promise<void>;
+  hasCrew(home: string, sessionId: string): boolean;
+  judgeCall(call: string): Promise<string>;
+  endMarkedProcesses(mark: string): Promise<void>;
+  taskTool(): string;
+  teammatesTool(): string;
+  NativeCrew: new (options: string) => NativeCrew;
   todoTool(): string;
   NativeCollection: new (kind: string, place: string) => NativeCollection;
   NativeTodos: new (home: string, session: string) => NativeTodos;
@@ -113,4 +122,8 @@ export interface NativeTodos {
 
 export interface NativeRecords {
   ask(request: string): Promise<string>;
+}
+
+export interface NativeCrew {
+  handle(id: string, command: string): Promise<string>;
 }

@@ -6,6 +6,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import type { Addon } from "../addon/types.ts";
 import type { Link } from "../broker/link.ts";
+import { piOptions } from "../pi/arguments.ts";
 import { announceProblems, definePart, type Reporter } from "../pi/part.ts";
 
 const PROVIDER = "chappie";
@@ -118,12 +119,6 @@ function hasUsedOurModel({ sessionManager }: ExtensionContext): boolean {
         entry.message.provider === PROVIDER &&
         entry.message.stopReason !== "error",
     );
-}
-
-/** Pi's arguments, up to the `--` after which all is prompt. */
-function piOptions(): string[] {
-  const end = process.argv.indexOf("--");
-  return process.argv.slice(2, end === -1 ? undefined : end);
 }
 
 function processState(): ProcessState {

@@ -10,15 +10,18 @@ const MAX_CHARACTERS = 300_000;
 export class Reader implements Screen {
   readonly hint = "↑↓ scroll · PgUp PgDn page · esc back";
   readonly #title: string;
-  readonly #markdown: Markdown;
+  readonly #source: () => string;
+  readonly #markdown = new Markdown("", 0, 0, getMarkdownTheme());
+  #text = "";
   #top = 0;
   #lineCount = 0;
+  #followsEnd: boolean;
 
-  constructor(title: string, markdown: string) {
-    const cut = markdown.length > MAX_CHARACTERS ? "\n\n*The rest is too long to show here.*" : "";
-    const text = loadAddon().printable(markdown.slice(0, MAX_CHARACTERS)) + cut;
+  /** Text that is given as a function may grow, and is shown from its end. */
+  constructor(title: string, markdown: string | (() => string)) {
     this.#title = oneLine(title);
-    this.#markdown = new Markdown(text, 0, 0, getMarkdownTheme());
+    this.#source = typeof markdown === "string" ? () => markdown : markdown;
+    this.#followsEnd = typeof markdown !== "string";
   }
 
   heading({ theme, height }: Stage): string {
@@ -29,14 +32,21 @@ export class Reader implements Screen {
   }
 
   body({ height }: Stage, width: number): readonly string[] {
+    const text = this.#source();
+    if (text !== this.#text) {
+      const cut = text.length > MAX_CHARACTERS ? "\n\n*The rest is too long to show here.*" : "";
+      this.#markdown.setText(loadAddon().printable(text.slice(0, MAX_CHARACTERS)) + cut);
+      this.#text = text;
+    }
     const lines = this.#markdown.render(width);
     this.#lineCount = lines.length;
-    this.#top = within(this.#top, lines.length - height + 1);
+    this.#top = within(this.#followsEnd ? lines.length : this.#top, lines.length - height + 1);
     return lines.slice(this.#top, this.#top + height);
   }
 
   handleInput(stage: Stage, data: string): void {
     this.#top += data === " " ? stage.height : movement(stage, data, stage.height);
+    this.#followsEnd = this.#top + stage.height >= this.#lineCount;
   }
 
   invalidate(): void {

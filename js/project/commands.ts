@@ -2,9 +2,8 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { BacklogRepository, DocsRepository } from "../../index.d.ts";
-import { loadAddon, messageOf } from "../addon/load.ts";
-import { notify } from "../pi/part.ts";
 import type { Picker } from "../pi/screen.ts";
+import { tell } from "../pi/tell.ts";
 
 type Collection = DocsRepository | BacklogRepository;
 
@@ -70,19 +69,4 @@ function browse(
       await readItem(collection, code, context);
     }
   });
-}
-
-async function tell(
-  context: ExtensionContext,
-  work: () => Promise<string | undefined>,
-): Promise<void> {
-  const { printable } = loadAddon();
-  try {
-    const text = await work();
-    if (text) {
-      notify(context, printable(text), "info");
-    }
-  } catch (error) {
-    notify(context, printable(messageOf(error)), "error");
-  }
 }

@@ -1,13 +1,12 @@
 import type {
   ExtensionAPI,
-  RegisteredCommand,
   ToolCallEvent,
   ToolCallEventResult,
 } from "@earendil-works/pi-coding-agent";
 import { loadAddon } from "../addon/load.ts";
 import { BacklogRepository, DocsRepository, placeOf } from "../api/collections.ts";
 import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
-import { forwardEvents, registerNativeTool } from "../sdk/tool.ts";
+import { forwardEvents, registerNativeTool, registerOnce } from "../sdk/tool.ts";
 import type { Dependencies } from "../sdk/types.ts";
 
 const GUARDED_TOOLS = ["read", "write", "edit", "find"];
@@ -82,18 +81,5 @@ export class BacklogFeature extends PipaBaseFeature {
   @PipaEvent("session_shutdown")
   closeBacklog(): Promise<void> {
     return this.#backlog.close();
-  }
-}
-
-/** A subclass of a feature runs beside it, and Pi would number their commands `/docs:1` and `/docs:2`. */
-function registerOnce(
-  pi: ExtensionAPI,
-  name: string,
-  command: Pick<RegisteredCommand, "description" | "handler">,
-): void {
-  const isOurs = (other: { name: string; description?: string }): boolean =>
-    other.name === name && other.description === command.description;
-  if (!pi.getCommands().some(isOurs)) {
-    pi.registerCommand(name, command);
   }
 }

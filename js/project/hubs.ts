@@ -1,24 +1,13 @@
 // The tools as classes, with a method for each action. Each takes the action's parameters.
 
-import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
 import type * as Api from "../../index.d.ts";
-import { provided } from "../sdk/injection.ts";
-import { toolResult } from "../sdk/tool.ts";
+import { Hub, type Result } from "../sdk/hub.ts";
 import type { PipaApi } from "../sdk/types.ts";
 
-type Result<Data> = Promise<AgentToolResult<Data>>;
 type Coded = { code: string };
 
 /** The actions that the `docs` and `backlog` tools share. */
-export class CollectionHub<Item, Draft extends object, Query extends object> {
-  readonly pipa: PipaApi;
-  readonly #repository: Api.ProjectRepository<Item, Draft, Query>;
-
-  constructor(pipa: PipaApi, repository: Api.ProjectRepository<Item, Draft, Query>) {
-    this.pipa = pipa;
-    this.#repository = repository;
-  }
-
+export class CollectionHub<Item, Draft extends object, Query extends object> extends Hub {
   instantiate(parameters: Draft): Result<Api.Brief<Item>> {
     return this.run("instantiate", parameters);
   }
@@ -52,16 +41,12 @@ export class CollectionHub<Item, Draft extends object, Query extends object> {
   remove(parameters: Coded): Result<Api.Brief<Item>> {
     return this.run("remove", parameters);
   }
-
-  protected async run<Data>(action: string, parameters?: object): Result<Data> {
-    return toolResult(await this.#repository.callTool<Data>({ ...parameters, action }));
-  }
 }
 
 /** The `docs` tool, for code. It needs `DocsFeature` in the session. */
 export class DocsHub extends CollectionHub<Api.DocItem, Api.NewDoc, Api.DocQuery> {
   constructor(pipa: PipaApi) {
-    super(pipa, provided(pipa, "docs", new.target.name));
+    super(pipa, "docs");
   }
 
   publish(): Result<Api.PublishedSite> {
@@ -76,7 +61,7 @@ export class BacklogHub extends CollectionHub<
   Api.BacklogQuery
 > {
   constructor(pipa: PipaApi) {
-    super(pipa, provided(pipa, "backlog", new.target.name));
+    super(pipa, "backlog");
   }
 
   ready(parameters?: Api.BacklogQuery): Result<Api.Page<Api.Brief<Api.BacklogItem>>> {

@@ -1,5 +1,7 @@
 import type { ExtensionAPI, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../addon/load.ts";
+import { compositionOf, type Slot } from "./composition.ts";
+import { loadConfig } from "./config.ts";
 import { PipaException } from "./exception.ts";
 import {
   handlersOf,
@@ -7,39 +9,68 @@ import {
   type PipaBaseFeature,
   type PipaBaseFeatureConstructor,
 } from "./feature.ts";
-import { buildPipaApi, type Composition, compositionOf } from "./session.ts";
+import { buildPipaApi } from "./session.ts";
 import type { Dependencies, PiEvent, PipaApi } from "./types.ts";
 
+type Features = readonly PipaBaseFeatureConstructor[];
+
 /** Composes features in each session that starts. One that fails does not stop the others. */
-export async function applyFeatures(
-  pi: ExtensionAPI,
-  features: readonly PipaBaseFeatureConstructor[],
-): Promise<void> {
-  const all = new Set(features.flatMap(withMixins));
+export async function applyFeatures(pi: ExtensionAPI, features: Features): Promise<void> {
+  const all = [...new Set(features.flatMap(withMixins))];
+  for (const { name, requires = [] } of all) {
+    const missing = requires.find((needed) => !all.some((other) => isKindOf(other, needed)));
+    if (missing) {
+      throw new PipaException(
+        `${name} needs ${missing.name}. Pass both to the same applyFeatures call.`,
+      );
+    }
+  }
   const unsubscribe = pi.on("session_start", async (event, context) => {
     unsubscribe();
     const pipa = buildPipaApi(pi, context);
-    const failures: string[] = [];
-    const attempt = async (name: string, step: () => unknown): Promise<void> => {
-      try {
-        await step();
-      } catch (error) {
-        failures.push(`${name}: ${messageOf(error)}`);
-      }
-    };
-
-    const started: PipaBaseFeature[] = [];
-    for (const Feature of all) {
-      await attempt(Feature.name, async () => started.push(...(await start(pi, pipa, Feature))));
+    if (!compositionOf(pipa).family.config) {
+      await loadConfig(pipa);
     }
-    // Pi is in the middle of this event, and would not call handlers that were added meanwhile.
-    for (const feature of started) {
-      await attempt(feature.constructor.name, () => announceStart(feature, event, pipa));
-    }
-    if (failures.length > 0) {
-      throw new PipaException(failures.join("\n"));
-    }
+    await startFeatures(
+      pi,
+      pipa,
+      event,
+      all.map((Feature) => ({ Feature, isOn: () => true })),
+    );
   });
+}
+
+/** Starts features in a session that has started. */
+export async function startFeatures(
+  pi: ExtensionAPI,
+  pipa: PipaApi,
+  event: SessionStartEvent,
+  slots: Slot[],
+): Promise<void> {
+  const failures: string[] = [];
+  const attempt = async (name: string, step: () => unknown): Promise<void> => {
+    try {
+      await step();
+    } catch (error) {
+      failures.push(`${name}: ${messageOf(error)}`);
+    }
+  };
+
+  const started: PipaBaseFeature[] = [];
+  for (const slot of slots) {
+    await attempt(slot.Feature.name, async () => started.push(...(await start(pi, pipa, slot))));
+  }
+  // Pi is in the middle of this event, and would not call handlers that were added meanwhile.
+  for (const feature of started) {
+    for (const { method } of handlersOf(feature).filter(({ event }) => event === "session_start")) {
+      await attempt(feature.constructor.name, () =>
+        Reflect.get(feature, method).call(feature, event, pipa),
+      );
+    }
+  }
+  if (failures.length > 0) {
+    throw new PipaException(failures.join("\n"));
+  }
 }
 
 function withMixins(Feature: PipaBaseFeatureConstructor): PipaBaseFeatureConstructor[] {
@@ -49,26 +80,32 @@ function withMixins(Feature: PipaBaseFeatureConstructor): PipaBaseFeatureConstru
   return [Feature, ...(Feature.mixins ?? []).flatMap(withMixins)];
 }
 
+function isKindOf(Feature: PipaBaseFeatureConstructor, Other: PipaBaseFeatureConstructor): boolean {
+  return Feature === Other || (Feature.id !== undefined && Feature.id === Other.id);
+}
+
 /** Returns the feature, or nothing if another extension has composed it already. */
-async function start(
-  pi: ExtensionAPI,
-  pipa: PipaApi,
-  Feature: PipaBaseFeatureConstructor,
-): Promise<PipaBaseFeature[]> {
-  const { featureIds, providers } = compositionOf(pipa) as Composition;
+async function start(pi: ExtensionAPI, pipa: PipaApi, slot: Slot): Promise<PipaBaseFeature[]> {
+  const { features, providers } = compositionOf(pipa);
+  const { Feature, isOn } = slot;
   // A subclass inherits the id, but has behaviour of its own to add.
-  if (Feature.id && featureIds.has(Feature.id) && Object.hasOwn(Feature, "id")) {
+  const twin = features.find(
+    (other) =>
+      other.Feature === Feature ||
+      (Object.hasOwn(Feature, "id") && isKindOf(other.Feature, Feature)),
+  );
+  if (twin) {
+    const wasOn = twin.isOn;
+    twin.isOn = () => wasOn() || isOn();
     return [];
   }
   const feature = new Feature(pipa);
   await provide(providers, (await feature.initialize(pi)) ?? {});
-  if (Feature.id) {
-    featureIds.add(Feature.id);
-  }
+  features.push(slot);
 
   for (const { event, method } of handlersOf(feature)) {
     const handle = (payload: unknown): unknown =>
-      Reflect.get(feature, method).call(feature, payload, pipa);
+      slot.isOn() ? Reflect.get(feature, method).call(feature, payload, pipa) : undefined;
     if (!PI_EVENTS.includes(event as PiEvent)) {
       pi.events.on(event, handle);
     } else if (event !== "session_start") {
@@ -84,15 +121,5 @@ async function provide(providers: Map<string, unknown>, dependencies: Dependenci
     if (!providers.has(token)) {
       providers.set(token, await provider.retrieve());
     }
-  }
-}
-
-async function announceStart(
-  feature: PipaBaseFeature,
-  event: SessionStartEvent,
-  pipa: PipaApi,
-): Promise<void> {
-  for (const { method } of handlersOf(feature).filter(({ event }) => event === "session_start")) {
-    await Reflect.get(feature, method).call(feature, event, pipa);
   }
 }

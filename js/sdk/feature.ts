@@ -56,6 +56,7 @@ export const PI_EVENTS_SYMBOLS: { readonly handlers: symbol; readonly parameters
 export interface PipaBaseFeatureConstructor {
   new (pipa: PipaApi): PipaBaseFeature;
   readonly id?: string;
+  readonly requires?: readonly PipaBaseFeatureConstructor[];
   readonly mixins?: readonly PipaBaseFeatureConstructor[];
 }
 
@@ -69,6 +70,8 @@ export interface Handler {
 export class PipaBaseFeature {
   /** Give a feature an id, and it runs once in a session however many extensions compose it. */
   declare static readonly id?: string;
+  /** Features that must be in the same `applyFeatures` call. */
+  declare static readonly requires?: readonly PipaBaseFeatureConstructor[];
   /** Features that are composed along with this one, after it. */
   declare static readonly mixins?: readonly PipaBaseFeatureConstructor[];
 

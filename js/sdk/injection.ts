@@ -1,6 +1,7 @@
+import { compositionOf } from "./composition.ts";
 import { PipaException } from "./exception.ts";
 import { PI_EVENTS_SYMBOLS } from "./feature.ts";
-import { compositionOf, pipa } from "./session.ts";
+import { pipa } from "./session.ts";
 import type { RepositoryKey } from "./types.ts";
 
 /** The token of each injected parameter, by position. */
@@ -32,7 +33,7 @@ export function withDependenciesResolved<T>(
   const parameters = [...args];
   // Integer keys come in ascending order, so each lands where it belongs.
   for (const [position, token] of Object.entries(tokens)) {
-    const session = args.find(compositionOf) ?? pipa();
+    const session = args.find((arg) => compositionOf(arg)) ?? pipa();
     parameters.length = Math.max(parameters.length, Number(position));
     parameters.splice(Number(position), 0, provided(session, token, Class.name));
   }

@@ -1,10 +1,23 @@
-import type { Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { MessageRenderer, Theme, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { type Component, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { loadAddon } from "../addon/load.ts";
 
 const COLLAPSED_LINES = 6;
 /** The arguments that say what a call is about, in the order that they read best. */
-const SUBJECTS = ["code", "id", "name", "mode", "field", "title", "query", "item", "status"];
+const SUBJECTS = [
+  "code",
+  "id",
+  "name",
+  "mode",
+  "field",
+  "title",
+  "query",
+  "item",
+  "status",
+  "teammateId",
+  "goal",
+  "message",
+];
 
 /** How calls of one of our tools are drawn: `backlog select "login"`, then the result's first lines. */
 export function toolRows(name: string): Pick<ToolDefinition, "renderCall" | "renderResult"> {
@@ -23,24 +36,48 @@ export function toolRows(name: string): Pick<ToolDefinition, "renderCall" | "ren
       ].join(" ");
       return cached((width) => [truncateToWidth(line, width)]);
     },
-    renderResult(result, { expanded }, theme, context) {
+    renderResult(result, { expanded }, theme, { isError, keyHint }) {
       const text = result.content
         .map((block) => (block.type === "text" ? block.text : ""))
         .join("");
-      const lines = printable(text).replaceAll("\t", "  ").split("\n");
       const paint = (line: string): string =>
-        context.isError ? theme.fg("error", line) : colored(line, theme);
-      if (expanded || context.isError) {
-        return cached((width) => lines.flatMap((line) => wrapTextWithAnsi(paint(line), width)));
-      }
-      const shown = lines.slice(0, COLLAPSED_LINES).map(paint);
-      if (lines.length > shown.length) {
-        const hint = context.keyHint("app.tools.expand", "to expand");
-        shown.push(`${theme.fg("muted", `… ${lines.length - shown.length} more lines,`)} ${hint}`);
-      }
-      return cached((width) => shown.map((line) => truncateToWidth(line, width)));
+        isError ? theme.fg("error", line) : colored(line, theme);
+      return foldable(
+        text,
+        paint,
+        expanded || isError ? undefined : keyHint("app.tools.expand", "to expand"),
+      );
     },
   };
+}
+
+/** How a message from the team is drawn. */
+export const teamMessageRows: MessageRenderer = ({ content }, { expanded, keyHint }, theme) => {
+  const paint = (line: string): string =>
+    ` ${line.replace(/^\[[^\]]+]/, (sender) => theme.fg("accent", sender))}`;
+  return foldable(
+    String(content),
+    paint,
+    expanded ? undefined : keyHint("app.tools.expand", "to expand"),
+  );
+};
+
+/** All of `text`, or with a `hint` on how to see the rest, its first lines. */
+function foldable(
+  text: string,
+  paint: (line: string) => string,
+  hint: string | undefined,
+): Component {
+  const lines = loadAddon().printable(text).replaceAll("\t", "  ").split("\n");
+  if (hint === undefined) {
+    return cached((width) => lines.flatMap((line) => wrapTextWithAnsi(paint(line), width)));
+  }
+  const filled = lines.filter((line) => line.trim());
+  const shown = filled.slice(0, COLLAPSED_LINES).map(paint);
+  if (filled.length > shown.length) {
+    shown.push(`${paint(`… ${filled.length - shown.length} more lines,`)} ${hint}`);
+  }
+  return cached((width) => shown.map((line) => truncateToWidth(line, width, "…")));
 }
 
 function colored(line: string, theme: Theme): string {

@@ -1,6 +1,10 @@
-// Putting a tool that Rust defines before a Pi model.
+// Registering with Pi: a tool that Rust defines, and a command.
 
-import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type {
+  AgentToolResult,
+  ExtensionAPI,
+  RegisteredCommand,
+} from "@earendil-works/pi-coding-agent";
 import type { DomainEventListener, ToolOutcome } from "../../index.d.ts";
 import type { DomainEventName, PipaApi } from "./types.ts";
 
@@ -19,7 +23,7 @@ export async function registerNativeTool(
     ...tool,
     ...rows?.toolRows(tool.name),
     label: tool.name,
-    prepareArguments: withValueAsText,
+    prepareArguments: (args) => withDependencyObjects(tool.name, withValueAsText(args)),
     execute: async (_callId, args, signal) => toolResult(await run(args as object, signal)),
   });
 }
@@ -46,4 +50,29 @@ function withValueAsText(args: unknown): unknown {
     return args;
   }
   return { ...Object(args), value: value === null ? "" : JSON.stringify(value) };
+}
+
+/** Likewise, `task` declares a dependency as an object, and models send a bare id. */
+function withDependencyObjects(tool: string, args: unknown): unknown {
+  const { blockedBy } = Object(args);
+  if (tool !== "task" || !Array.isArray(blockedBy)) {
+    return args;
+  }
+  return {
+    ...Object(args),
+    blockedBy: blockedBy.map((id) => (typeof id === "string" ? { id } : id)),
+  };
+}
+
+/** A subclass of a feature runs beside it, and Pi would number their commands `/docs:1` and `/docs:2`. */
+export function registerOnce(
+  pi: ExtensionAPI,
+  name: string,
+  command: Omit<RegisteredCommand, "name" | "sourceInfo">,
+): void {
+  const isOurs = (other: { name: string; description?: string }): boolean =>
+    other.name === name && other.description === command.description;
+  if (!pi.getCommands().some(isOurs)) {
+    pi.registerCommand(name, command);
+  }
 }

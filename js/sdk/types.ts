@@ -1,3 +1,4 @@
+import type { Api, Model } from "@earendil-works/pi-ai";
 import type {
   ExtensionAPI,
   ExtensionContext,
@@ -10,6 +11,8 @@ import type {
   DocsRepository,
   TodoItem,
 } from "../../index.d.ts";
+import type { TaskRepository, TeammateRepository } from "../team/repositories.ts";
+import type { Task, Teammate } from "./team-types.ts";
 
 /** The payload of each domain event. Add your own by declaration merging. */
 export interface DomainEventMap {
@@ -20,6 +23,17 @@ export interface DomainEventMap {
   backlog_created: BacklogItem;
   backlog_updated: BacklogItem;
   backlog_removed: BacklogItem;
+  task_created: Task;
+  task_updated: Task;
+  task_completed: Task;
+  task_removed: Task;
+  teammate_created: Teammate;
+  teammate_removed: {
+    dismissed: { id: string; name: string };
+    count: number;
+    reason: string;
+    removed: { id: string; name: string }[];
+  };
   todo_created: TodoItem;
   todo_updated: TodoItem;
   todo_removed: TodoItem;
@@ -47,6 +61,8 @@ export type DomainEventHandler<Name extends DomainEventName> = (
 export interface RepositoryMap {
   docs: DocsRepository;
   backlog: BacklogRepository;
+  task: TaskRepository;
+  teammate: TeammateRepository;
 }
 
 /** The token of a repository. */
@@ -87,15 +103,10 @@ export interface PipaApi
   readonly sessionId: string;
   /** Read anew each time. */
   readonly session: PipaSessionIdentity;
-}
-
-/** How lists of tasks are drawn. */
-export interface PipaTasksConfig {
-  /** The most rows in a widget. */
-  maxVisible: number;
-}
-
-/** The settings under `bosun.team`, over their defaults. */
-export interface PipaConfig {
-  tasks: PipaTasksConfig;
+  /** Shows `message` to the user. Only `details` reach the model, as a hidden message that starts a turn. */
+  nudge(action: string, message: string, details?: string): void;
+  /** Moves this session to the next of `teammate.cycling.models`, if there is another. */
+  cycleModel(): Promise<Model<Api> | undefined>;
+  /** The first of `teammate.cycling.models` that is not in use, or else `fallback`. */
+  getAvailableModel<Fallback>(fallback: Fallback): Promise<Model<Api> | Fallback>;
 }

@@ -38,7 +38,7 @@ export class TodoFeature extends PipaBaseFeature {
     this.#hasShown = true;
     const { showChecklist } = await import("./checklist.ts");
     if (!this.pipa.session.isStopping) {
-      showChecklist(this.pipa.context, todos, config().tasks.maxVisible);
+      showChecklist(this.pipa.context, todos, config(this.pipa).tasks.maxVisible);
     }
   }
 }

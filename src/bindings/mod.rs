@@ -11,6 +11,7 @@ pub mod cli;
 mod host;
 pub mod project;
 pub mod session_data;
+pub mod team;
 
 use napi_derive::napi;
 

@@ -1,17 +1,16 @@
-//! The team's settings, a session's checklist, and other extensions' records.
+//! A session's checklist, and other extensions' records.
 
 use std::path::Path;
 
 use napi::Env;
 use napi::bindgen_prelude::Object;
 use napi_derive::napi;
-use serde_json::json;
 
 use super::call;
-use crate::sys::settings::SettingsFile;
+
+use crate::sys::json;
 use crate::sys::store::Queue;
-use crate::sys::{files, json};
-use crate::team::config::Config;
+
 use crate::team::records::Records;
 use crate::team::todo::{self, Todos};
 
@@ -25,16 +24,6 @@ pub struct NativeTodos {
 #[napi]
 pub struct NativeRecords {
     records: Queue<Records>,
-}
-
-/// The `PipaConfig` that the settings in `path` give, and what is wrong with them.
-#[napi]
-pub fn team_settings(env: &Env, path: String) -> napi::Result<String> {
-    call::infallible(env, || {
-        let (config, problems) =
-            Config::read(SettingsFile::read(&files::expand_home(Path::new(&path))));
-        json!({ "config": config, "problems": problems }).to_string()
-    })
 }
 
 /// The definition of the `todo` tool.

@@ -11,7 +11,10 @@ use crate::project::health::Health;
 use crate::project::{Kind, Place, Repository};
 use crate::sys::settings::SettingsFile;
 use crate::sys::text;
-use crate::{acp, broker, team};
+use crate::team::config::{Config, Layer};
+use crate::team::mode::ProjectFiles;
+use crate::team::roles::Roles;
+use crate::{acp, broker};
 
 /// Check the install, the settings and this project's data. Exits with 1 if anything is broken
 #[derive(Parser)]
@@ -134,7 +137,8 @@ fn check_settings(path: &Path, place: &Place) -> Health {
         .collect();
     problems.extend(acp.problems);
     problems.extend(broker::settings::Settings::from_file(SettingsFile::read(path)).problems);
-    problems.extend(team::config::Config::read(SettingsFile::read(path)).1);
+    problems.extend(Config::read(vec![Layer::Settings(path.to_owned())]).1);
+    problems.extend(Roles::load(&ProjectFiles::find(&place.cwd, &place.home), true).problems);
     Health {
         summary: path.display().to_string(),
         problems: problems.into_iter().collect(),

@@ -1,4 +1,4 @@
-//! Reading a path as Pi's file tools do.
+//! Reading a path as Pi's file tools do, and finding the project around one.
 
 use std::path::{Path, PathBuf};
 
@@ -15,4 +15,23 @@ pub fn resolve(path: &str, cwd: &Path) -> PathBuf {
         .and_then(|url| url.to_file_path().ok())
         .unwrap_or_else(|| path.into());
     files::normalize(&cwd.join(files::expand_home(&path)))
+}
+
+/// The nearest folder, from `cwd` up, that is a git repository's top.
+pub fn git_root(cwd: &Path) -> Option<&Path> {
+    cwd.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// `cwd` and the folders above it that may belong to the same project, nearest first.
+pub fn project_folders<'a>(cwd: &'a Path, home: &Path) -> Vec<&'a Path> {
+    let git_root = git_root(cwd);
+    // `~/.pi` is Pi's own, and the temporary folder is everyone's.
+    let is_in_project = |folder: &&Path| match git_root {
+        Some(git_root) => folder.starts_with(git_root) && *folder != home,
+        None => !home.starts_with(folder) && *folder != std::env::temp_dir(),
+    };
+    [cwd]
+        .into_iter()
+        .chain(cwd.ancestors().take_while(is_in_project).skip(1))
+        .collect()
 }

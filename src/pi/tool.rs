@@ -116,6 +116,18 @@ impl Arguments {
         })
     }
 
+    /// Text that may be left out. Blank text counts as left out.
+    pub fn optional_text(&mut self, key: &'static str) -> Result<Option<String>> {
+        Ok(self
+            .optional::<String>(key)?
+            .filter(|text| !text.trim().is_empty()))
+    }
+
+    /// Whether a boolean is set.
+    pub fn flag(&mut self, key: &'static str) -> Result<bool> {
+        Ok(self.optional(key)?.unwrap_or(false))
+    }
+
     /// An argument that this action needs.
     pub fn required<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<T> {
         let value = self.optional(key)?;
@@ -124,7 +136,11 @@ impl Arguments {
 
     /// Refuses what is left over, which the caller would otherwise believe had taken effect.
     pub fn finish(self) -> Result<()> {
-        let Some((key, _)) = self.values.iter().find(|(_, value)| !is_blank(value)) else {
+        let Some((key, _)) = self
+            .values
+            .iter()
+            .find(|(_, value)| !is_blank(value) && **value != false && **value != 0)
+        else {
             return Ok(());
         };
         let takes = match self.asked_for.is_empty() {

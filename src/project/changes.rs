@@ -13,14 +13,15 @@ use super::kind::Kind;
 use super::record::Record;
 use super::status::{self, Status};
 use super::transaction::{Draft, Transaction};
-use super::{date, field, naming};
+use super::{date, naming};
 use crate::error::{Result, invalid};
 use crate::sys::codes;
+use crate::sys::lenient;
 use crate::sys::store::Fields;
 
 impl Collection {
     pub(super) fn create(&mut self, mut fields: Fields) -> Result<Answer> {
-        let code = match fields.get("code").map(field::as_text) {
+        let code = match fields.get("code").map(lenient::as_text) {
             Some(given) if !given.trim().is_empty() => given.trim().to_owned(),
             _ => codes::random(),
         };

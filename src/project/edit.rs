@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::field;
 use super::kind::Kind;
 use super::record::{OUR_FIELDS, Record};
 use crate::error::{ErrorKind, Result, invalid};
+use crate::sys::lenient;
 use crate::sys::store::Fields;
 
 /// What callers are shown beside an item's fields, and may hand back unchanged.
@@ -103,7 +103,7 @@ fn set_field(kind: Kind, record: &mut Record, key: &str, value: Value) -> Result
     match (kind.fields().iter().find(|field| field.name == key), value) {
         _ if OUR_FIELDS.contains(&key) || DERIVED_FIELDS.contains(&key) => {}
         // A caller that hands back a whole item must not trip over an odd value that it found.
-        (_, value) if !value.is_null() && field::as_text(&value) == field::as_text(stored) => {}
+        (_, value) if !value.is_null() && lenient::as_text(&value) == lenient::as_text(stored) => {}
         (Some(field), value) => record.set(key, field.clean(&value)?),
         (None, Value::String(body)) if key == "body" => record.body = body,
         (None, _) if key == "body" => return Err(invalid("`body` must be text.")),

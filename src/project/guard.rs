@@ -8,6 +8,7 @@ use super::layout::{Layout, Place};
 use super::record::Record;
 use crate::error::ErrorKind;
 use crate::pi::paths;
+use crate::policy::shell;
 use crate::sys::files;
 use crate::sys::store::{ListFile, Snapshot};
 
@@ -36,6 +37,21 @@ impl Guard {
         (is_search || self.protects(&path)).then(|| {
             format!(
                 "{} is part of the backlog. Use the `backlog` tool instead: {advice}.",
+                path.display()
+            )
+        })
+    }
+
+    /// Why a shell may not write to `path`, which may hold a wildcard.
+    pub fn check_shell_write(&self, place: &Place, path: &Path) -> Option<String> {
+        let path = files::real_path(path);
+        let is_whole_folder = |path: &Path| self.is_folder(path) && !place.cwd.starts_with(path);
+        let text = path.to_string_lossy();
+        let is_unsure = ["*", shell::UNKNOWN].iter().any(|part| text.contains(part))
+            && path.parent().is_some_and(is_whole_folder);
+        (is_whole_folder(&path) || is_unsure || self.protects(&path)).then(|| {
+            format!(
+                "{} is part of the backlog. Change it with the `backlog` tool.",
                 path.display()
             )
         })

@@ -8,11 +8,12 @@ use serde_json::Value;
 
 use super::catalog::Catalog;
 use super::kind::Kind;
+use super::naming;
 use super::record::Record;
 use super::status::{self, Status};
-use super::{field, naming};
 use crate::error::{ErrorKind, Result};
 use crate::sys::codes;
+use crate::sys::lenient;
 use crate::sys::store::{self, Change, ListFile, Lock, Snapshot, Stamp};
 
 const MAX_BYTES: u64 = 512 << 20;
@@ -79,7 +80,7 @@ impl Import {
                         continue;
                     }
                 };
-                let title = field::as_text(&record.fields["title"]);
+                let title = lenient::as_text(&record.fields["title"]);
                 let name = naming::file_name(self.kind, &code, &title, |name| {
                     taken.contains(&name.to_lowercase())
                 });
@@ -151,7 +152,7 @@ pub fn read_entries(kind: Kind, path: &Path) -> Result<Vec<Entry>> {
 fn name_entries(kind: Kind, entries: Vec<Value>) -> Vec<Entry> {
     let mut codes = HashSet::default();
     let name = |entry: Value| {
-        let mut code = field::as_text(&entry["code"]).trim().to_owned();
+        let mut code = lenient::as_text(&entry["code"]).trim().to_owned();
         // Each clone has to arrive at the same code.
         while code.is_empty() || !codes.insert(code.clone()) {
             code = codes::derived(format!("{code}{entry}").as_bytes());
@@ -159,7 +160,7 @@ fn name_entries(kind: Kind, entries: Vec<Value>) -> Vec<Entry> {
         let mut record = match entry {
             Value::Object(fields) => Record::from_json(kind, fields),
             other => Record {
-                body: field::as_text(&other).into_owned(),
+                body: lenient::as_text(&other).into_owned(),
                 ..Record::default()
             },
         };

@@ -3,11 +3,12 @@
 use serde_json::{Number, Value};
 
 use super::date::Written;
-use super::field::{self, DOMAINS, PRIORITIES, TYPES};
+use super::field::{DOMAINS, PRIORITIES, TYPES};
 use super::kind::Kind;
 use super::record::Record;
 use super::status::Status;
 use crate::error::Result;
+use crate::sys::lenient;
 use crate::sys::store::{Fields, Snapshot, VERSION_KEY};
 
 /// A document or a backlog item.
@@ -62,7 +63,7 @@ impl Item {
         let Record { mut fields, body } = Record::decode(kind, &file.text)?;
         let odd_order = fields
             .get("order")
-            .filter(|order| field::number(order).is_none())
+            .filter(|order| lenient::number(order).is_none())
             .cloned();
         let mut take = |key: &str| fields.shift_remove(key).unwrap_or_default();
         take(VERSION_KEY);
@@ -79,7 +80,7 @@ impl Item {
                 Kind::Docs => present(take("summary")).unwrap_or_default(),
                 Kind::Backlog => String::new(),
             },
-            tags: field::as_list(&take("tags")),
+            tags: lenient::as_list(&take("tags")),
             parent_code: present(take("parentCode")),
             created_at: date(take("createdAt")),
             updated_at: date(take("updatedAt")),
@@ -106,7 +107,7 @@ impl Item {
 impl Work {
     fn read(take: &mut impl FnMut(&str) -> Value) -> Self {
         let respell =
-            |text: String, options| field::among(&text, options).map_or(text, str::to_owned);
+            |text: String, options| lenient::among(&text, options).map_or(text, str::to_owned);
         let mut one_of = |key, options, default: &str| {
             respell(
                 present(take(key)).unwrap_or_else(|| default.to_owned()),
@@ -116,15 +117,15 @@ impl Work {
         let status_text = one_of("status", Status::NAMES, "triage");
         let category = one_of("type", TYPES, "task");
         let priority = one_of("priority", PRIORITIES, "medium");
-        let domain = field::as_list(&take("domain")).into_iter();
+        let domain = lenient::as_list(&take("domain")).into_iter();
         Self {
             category,
             status: Status::parse(&status_text),
             status_text,
             priority,
             domain: domain.map(|text| respell(text, DOMAINS)).collect(),
-            depends_on: field::as_list(&take("dependsOn")),
-            order: field::number(&take("order")),
+            depends_on: lenient::as_list(&take("dependsOn")),
+            order: lenient::number(&take("order")),
         }
     }
 
@@ -135,7 +136,7 @@ impl Work {
 }
 
 fn present(value: Value) -> Option<String> {
-    let text = field::as_text(&value);
+    let text = lenient::as_text(&value);
     Some(text.trim())
         .filter(|text| !text.is_empty())
         .map(str::to_owned)

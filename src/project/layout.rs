@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::import;
 use super::kind::{Kind, PIPA_BACKLOG};
+use crate::pi::paths;
 use crate::sys::files;
 
 const DOCS: &str = ".pi/docs";
@@ -44,18 +45,9 @@ impl Layout {
             root: root.to_owned(),
             backlog_dir: backlog_dir.clone(),
         };
-        // `~/.pi` is Pi's own, and the temporary folder is everyone's.
-        let is_shared =
-            |folder: &Path| place.home.starts_with(folder) || folder == std::env::temp_dir();
-        let git_root = place
-            .cwd
-            .ancestors()
-            .find(|folder| folder.join(".git").exists());
-        let in_reach = |folder: &&Path| match git_root {
-            Some(git_root) => folder.starts_with(git_root) && *folder != place.home,
-            None => !is_shared(folder),
-        };
-        let mut candidates = place.cwd.ancestors().take_while(in_reach).map(at);
+        let mut candidates = paths::project_folders(&place.cwd, &place.home)
+            .into_iter()
+            .map(at);
         candidates
             .find(Self::has_data)
             .unwrap_or_else(|| at(&place.cwd))

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::field;
 use super::kind::{Kind, MAX_FILE_BYTES};
 use crate::error::{ErrorKind, Result};
 use crate::sys::front_matter::Document;
+use crate::sys::lenient;
 use crate::sys::store::{self, Fields, VERSION, VERSION_KEY};
 
 /// The fields that we keep up, which a caller does not set.
@@ -46,7 +46,7 @@ impl Record {
         respell_keys(kind, &mut fields);
         let body = match fields.shift_remove("body").unwrap_or_default() {
             Value::String(body) => body,
-            other => field::as_text(&other).into_owned(),
+            other => lenient::as_text(&other).into_owned(),
         };
         Self { fields, body }
     }
@@ -87,7 +87,7 @@ impl Record {
     pub fn text(&self, key: &str) -> String {
         self.fields
             .get(key)
-            .map(|value| field::as_text(value).trim().to_owned())
+            .map(|value| lenient::as_text(value).trim().to_owned())
             .unwrap_or_default()
     }
 
@@ -100,7 +100,7 @@ impl Record {
     pub fn depends_on(&self) -> Vec<String> {
         self.fields
             .get("dependsOn")
-            .map(field::as_list)
+            .map(lenient::as_list)
             .unwrap_or_default()
     }
 
@@ -143,7 +143,7 @@ fn respell_keys(kind: Kind, fields: &mut Fields) {
         let meant = if is_known {
             None
         } else {
-            field::among(key, &known)
+            lenient::among(key, &known)
         };
         Some((key.clone(), meant?))
     };

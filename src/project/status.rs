@@ -1,6 +1,6 @@
 //! The status of a backlog item, and how a parent's follows from its children's.
 
-use super::field;
+use crate::sys::lenient;
 
 /// How far the work has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl Status {
 
     /// The status that `text` spells, if it is one.
     pub fn parse(text: &str) -> Option<Self> {
-        let name = field::among(text, Self::NAMES)?;
+        let name = lenient::among(text, Self::NAMES)?;
         Self::ALL.into_iter().find(|status| status.name() == name)
     }
 

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::edit::{BodyEdit, Edit};
-use super::field;
 use super::kind::Kind;
 use super::request::{Query, Request};
 use crate::error::{Result, invalid};
 use crate::pi::tool::{self, Arguments, Definition};
+use crate::sys::lenient;
 use crate::sys::store::Fields;
 
 const LIST_LENGTH: usize = 50;
@@ -156,9 +156,7 @@ fn new_fields(kind: Kind, given: &mut Arguments) -> Result<Fields> {
 /// Takes `field` and `value`, or fields by their own names, or both.
 fn field_edit(kind: Kind, given: &mut Arguments) -> Result<Edit> {
     let names = field_names(kind);
-    let named = given
-        .optional::<String>("field")?
-        .filter(|name| !name.is_empty());
+    let named = given.optional_text("field")?;
     let mut fields = Fields::new();
     // Some models send every parameter, blank if unused. From any other, a blank clears its field.
     let sends_all = ["query", "body", "replacement"]
@@ -171,7 +169,7 @@ fn field_edit(kind: Kind, given: &mut Arguments) -> Result<Edit> {
         fields.extend(value.map(|value| ((*name).to_owned(), value)));
     }
     if named.is_some() || fields.is_empty() {
-        let name = field::among(&named.unwrap_or_default(), &names)
+        let name = lenient::among(&named.unwrap_or_default(), &names)
             .ok_or_else(|| invalid(format!("`field` must be one of: {}.", names.join(", "))))?;
         match given.optional::<Value>("value")? {
             Some(value) if !(tool::is_blank(&value) && fields.contains_key(name)) => {

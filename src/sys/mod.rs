@@ -8,6 +8,7 @@ pub mod files;
 pub mod front_matter;
 pub mod host;
 pub mod json;
+pub mod lenient;
 pub mod lines;
 pub mod local_socket;
 pub mod parallel;

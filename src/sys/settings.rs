@@ -73,6 +73,11 @@ impl SettingsFile {
 }
 
 impl<'file> Section<'file> {
+    /// All of it, for a reader with checks of its own.
+    pub fn to_value(&self) -> Value {
+        self.values.clone().into()
+    }
+
     /// Whether `key` has a value, usable or not.
     pub fn has(&self, key: &str) -> bool {
         self.find(key).is_some()

@@ -28,6 +28,11 @@ impl Identity {
     }
 }
 
+/// `~/.pi/tasks/<main session>`
+pub fn task_folder(home: &Path, main_id: &str) -> Result<PathBuf> {
+    Ok(home.join(".pi").join("tasks").join(folder_name(main_id)?))
+}
+
 /// A session id that can be trusted to name one folder, and no other.
 pub fn folder_name(id: &str) -> Result<&str> {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "._-".contains(character);

@@ -84,9 +84,7 @@ impl Todos {
             "update" => {
                 let id: String = given.required("id")?;
                 let status = given.optional("status")?;
-                let text = given
-                    .optional::<String>("text")?
-                    .filter(|text| !text.is_empty());
+                let text = given.optional_text("text")?;
                 given.finish()?;
                 self.change("Updated", "todo_updated", |todos| {
                     update(todos, &id, status, text)

@@ -80,6 +80,14 @@ impl ProcessTree {
     }
 }
 
+/// Kills each process that has `mark` in its environment. Only Linux can tell which do.
+pub fn kill_marked(mark: &str) {
+    #[cfg(target_os = "linux")]
+    platform::kill_marked(mark);
+    #[cfg(not(target_os = "linux"))]
+    let _ = mark;
+}
+
 /// How many of our trees this process itself runs in.
 pub fn nesting_depth() -> usize {
     enclosing_trees().len()

@@ -125,9 +125,7 @@ impl Survivor {
 async fn survivors(group: Pid, id: &str) -> Vec<Survivor> {
     let id = id.to_owned();
     let scan = tokio::task::spawn_blocking(move || {
-        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-        entries
-            .filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+        all_pids()
             .filter_map(|pid| classify(pid, group, &id))
             .collect()
     });
@@ -136,8 +134,7 @@ async fn survivors(group: Pid, id: &str) -> Vec<Survivor> {
 
 #[cfg(target_os = "linux")]
 fn classify(pid: Pid, group: Pid, id: &str) -> Option<Survivor> {
-    let read = |file: &str| std::fs::read(format!("/proc/{}/{file}", pid.as_raw_pid())).ok();
-    let stat = read("stat")?;
+    let stat = std::fs::read(format!("/proc/{}/stat", pid.as_raw_pid())).ok()?;
     // proc_pid_stat(5): `pid (name) state parent group session …`, where the name may hold anything.
     let stat = String::from_utf8_lossy(&stat);
     let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').take(4).collect();
@@ -153,8 +150,35 @@ fn classify(pid: Pid, group: Pid, id: &str) -> Option<Survivor> {
     } else if its_session == leader {
         Some(Survivor::Stray(pid))
     } else {
-        memchr::memmem::find(&read("environ")?, id.as_bytes()).map(|_| Survivor::Stray(pid))
+        has_mark(pid, id).then_some(Survivor::Stray(pid))
     }
+}
+
+#[cfg(target_os = "linux")]
+pub fn kill_marked(mark: &str) {
+    // One that is killed may have just started another.
+    for _ in 0..10 {
+        let marked = all_pids().filter(|pid| has_mark(*pid, mark));
+        if marked
+            .filter(|pid| kill_process(*pid, Signal::KILL).is_ok())
+            .count()
+            == 0
+        {
+            return;
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn all_pids() -> impl Iterator<Item = Pid> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+}
+
+#[cfg(target_os = "linux")]
+fn has_mark(pid: Pid, mark: &str) -> bool {
+    let environment = std::fs::read(format!("/proc/{}/environ", pid.as_raw_pid()));
+    environment.is_ok_and(|bytes| memchr::memmem::find(&bytes, mark.as_bytes()).is_some())
 }
 
 #[cfg(not(target_os = "linux"))]

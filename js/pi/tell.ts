@@ -1,0 +1,19 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { loadAddon, messageOf } from "../addon/load.ts";
+import { notify } from "./part.ts";
+
+/** Runs a command, and shows the user what it returns or throws. */
+export async function tell(
+  context: ExtensionContext,
+  work: () => Promise<string | undefined>,
+): Promise<void> {
+  const { printable } = loadAddon();
+  try {
+    const text = await work();
+    if (text) {
+      notify(context, printable(text), "info");
+    }
+  } catch (error) {
+    notify(context, printable(messageOf(error)), "error");
+  }
+}

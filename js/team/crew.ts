@@ -1,0 +1,229 @@
+// The host of one team: it tells the native crew what happens, and does what that decides.
+
+import { homedir } from "node:os";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ErrorKind, ToolOutcome } from "../../index.d.ts";
+import { bosunError, loadAddon, messageOf } from "../addon/load.ts";
+import type { NativeCrew } from "../addon/types.ts";
+import { notify } from "../pi/part.ts";
+import { isTrusted, projectFiles } from "../sdk/config.ts";
+import { config } from "../sdk/session.ts";
+import type { PipaApi } from "../sdk/types.ts";
+import { availableModels, modelName } from "./models.ts";
+import type { Command, Effect, Mail, Reply, View } from "./protocol.ts";
+import { Seat, USAGE_KIND } from "./seat.ts";
+import { TeammateSession } from "./teammate-session.ts";
+
+/** The longest delay that `setTimeout` takes. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
+export class Crew {
+  /** The main session's. */
+  readonly pi: ExtensionAPI;
+  readonly main: PipaApi;
+  readonly teammates: Map<string, TeammateSession> = new Map();
+  /** Fires `change` whenever anything may have changed. */
+  readonly changes: EventTarget = new EventTarget();
+  /** Whether any teammate is at work. */
+  isBusy = false;
+  isClosed = false;
+  lastView: View | undefined;
+
+  readonly #native: NativeCrew;
+  readonly #mainSeat: Seat;
+  /** By ticket. An answer may come before its `chat` has begun to wait. */
+  readonly #answers = new Map<string, PromiseWithResolvers<Mail>>();
+  readonly #endings = new Set<Promise<void>>();
+  #lastReply: Promise<unknown> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(pi: ExtensionAPI, main: PipaApi) {
+    const { context, sessionId } = main;
+    const usage = context.sessionManager.getEntries().filter((entry) => entry.type === "usage");
+    const spent = usage.reduce(
+      (sum, entry) => sum + (entry.kind === USAGE_KIND ? entry.usage.cost.total : 0),
+      0,
+    );
+    const options = {
+      mainId: sessionId,
+      cwd: context.cwd,
+      home: homedir(),
+      config: config(main),
+      models: availableModels(context),
+      spent,
+    };
+    this.pi = pi;
+    this.main = main;
+    this.#native = new (loadAddon().NativeCrew)(JSON.stringify(options));
+    this.#mainSeat = new Seat(this, sessionId);
+    this.#mainSeat.attach(pi, context);
+    pi.on("session_shutdown", () => this.#close());
+    if (!context.isIdle()) {
+      this.report(sessionId, { type: "started" });
+    }
+    if (context.hasUI) {
+      void import("./panel.ts").then(({ showPanel }) => showPanel(this));
+    }
+  }
+
+  /** Sends a command as the session `id`, and gives its result once its effects are under way. */
+  send<Result>(id: string, command: Command): Promise<Result> {
+    if (this.isClosed) {
+      return Promise.reject(bosunError("closed", "The session has ended."));
+    }
+    const pending = this.#native.handle(id, JSON.stringify(command));
+    // Native promises may settle out of turn, and effects must not.
+    const result = Promise.allSettled([this.#lastReply, pending]).then(async () =>
+      this.#apply(command, JSON.parse(await pending)),
+    );
+    this.#lastReply = result;
+    return result as Promise<Result>;
+  }
+
+  /** Sends what needs no answer. A teammate that has just been dismissed has nothing to report. */
+  report(id: string, command: Command): Promise<unknown> {
+    return this.send(id, command).catch((error) => {
+      if (error.kind !== "not_found" && !this.isClosed) {
+        this.warn(messageOf(error));
+      }
+    });
+  }
+
+  async view(): Promise<View> {
+    this.lastView = await this.send<View>(this.main.sessionId, { type: "view" });
+    return this.lastView;
+  }
+
+  warn(problem: string): void {
+    if (!this.isClosed) {
+      notify(this.main.context, `pi-bosun: ${loadAddon().printable(problem)}`, "warning");
+    }
+  }
+
+  /** Runs the `teammates` tool as the session of `pipa`. */
+  async callTeammates(pipa: PipaApi, args: object, signal?: AbortSignal): Promise<ToolOutcome> {
+    const { context, sessionId } = pipa;
+    const needsRoles = ["instantiate", "list"].includes(Reflect.get(args, "action"));
+    const files = needsRoles ? projectFiles(pipa) : undefined;
+    const surroundings = {
+      isTrusted: await isTrusted(pipa, files?.teammates ?? files?.rules ?? null, true),
+      model: context.model && modelName(context.model),
+      thinking: context.thinkingLevel,
+      models: availableModels(context),
+      activeTools: this.pi.getActiveTools(),
+      allTools: this.pi.getAllTools().map((tool) => tool.name),
+    };
+    signal?.throwIfAborted();
+    const outcome = await this.send<ToolOutcome>(sessionId, {
+      type: "teammates",
+      arguments: args,
+      surroundings,
+    });
+    const { ticket, read, removed } = Object(outcome.data);
+    if (removed) {
+      await this.ended();
+    }
+    const mail = ticket
+      ? await this.#answer(sessionId, ticket, signal)
+      : { text: outcome.text, ids: read ?? [] };
+    this.#seatOf(sessionId)?.markRead(mail.ids);
+    return { text: mail.text, data: ticket || read ? {} : outcome.data };
+  }
+
+  /** Resolves once the teammates that were dismissed are gone, which takes seconds at most. */
+  async ended(): Promise<void> {
+    await Promise.all(this.#endings);
+  }
+
+  async #answer(id: string, ticket: string, signal?: AbortSignal): Promise<Mail> {
+    const answer = this.#answerFor(ticket);
+    // An answer that is already on its way still arrives first.
+    const giveUp = (): void =>
+      void this.report(id, { type: "stopWaiting", ticket }).then(() =>
+        answer.reject(new Error("Aborted.")),
+      );
+    signal?.addEventListener("abort", giveUp);
+    if (signal?.aborted) {
+      giveUp();
+    }
+    try {
+      return await answer.promise;
+    } finally {
+      signal?.removeEventListener("abort", giveUp);
+      this.#answers.delete(ticket);
+    }
+  }
+
+  #answerFor(ticket: string): PromiseWithResolvers<Mail> {
+    const answer = this.#answers.get(ticket) ?? Promise.withResolvers<Mail>();
+    this.#answers.set(ticket, answer);
+    return answer;
+  }
+
+  #apply(command: Command, { result, error, effects, events, isBusy, tickInMs }: Reply): unknown {
+    if (!this.isClosed) {
+      this.isBusy = isBusy;
+      clearTimeout(this.#timer);
+      if (tickInMs !== null) {
+        const tick = (): unknown => this.report(this.main.sessionId, { type: "tick" });
+        this.#timer = setTimeout(tick, Math.min(tickInMs + 1, MAX_DELAY_MS));
+      }
+      for (const effect of effects) {
+        this.#bringAbout(effect);
+      }
+      for (const { name, payload } of events) {
+        this.pi.events.emit(name, payload);
+      }
+      if (command.type !== "view" || effects.length > 0) {
+        this.changes.dispatchEvent(new Event("change"));
+      }
+    }
+    if (error) {
+      throw bosunError(error.kind as ErrorKind, error.message);
+    }
+    return result;
+  }
+
+  #bringAbout(effect: Effect): void {
+    const { id } = effect;
+    const teammate = this.teammates.get(id);
+    if (effect.type === "open") {
+      this.teammates.set(id, new TeammateSession(this, id, effect.launch));
+    } else if (effect.type === "deliver") {
+      (teammate ?? this.#mainSeat).deliver(effect.mail);
+    } else if (effect.type === "answer") {
+      this.#answerFor(effect.ticket).resolve(effect.mail);
+    } else if (effect.type === "setModel") {
+      teammate?.setModel(effect.model);
+    } else if (effect.type === "end") {
+      this.#end(id);
+    } else {
+      teammate?.[effect.type]();
+    }
+  }
+
+  #seatOf(id: string): Seat | undefined {
+    return id === this.main.sessionId ? this.#mainSeat : this.teammates.get(id)?.seat;
+  }
+
+  #end(id: string): void {
+    const ending = this.teammates.get(id)?.end();
+    this.teammates.delete(id);
+    if (ending) {
+      this.#endings.add(ending);
+      void ending.then(() => this.#endings.delete(ending));
+    }
+  }
+
+  /** What is on disk stays, so that the session can be resumed. */
+  async #close(): Promise<void> {
+    this.isClosed = true;
+    this.isBusy = false;
+    clearTimeout(this.#timer);
+    this.changes.dispatchEvent(new Event("change"));
+    for (const id of this.teammates.keys()) {
+      this.#end(id);
+    }
+    await Promise.allSettled([this.#lastReply, this.ended()]);
+  }
+}

@@ -1,0 +1,58 @@
+// The `task` and `teammates` tools. All that they need beyond their definitions loads on first use.
+
+import { homedir } from "node:os";
+import type { BeforeAgentStartEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { loadAddon } from "../addon/load.ts";
+import { compositionOf } from "../sdk/composition.ts";
+import { PipaBaseFeature, type PipaBaseFeatureConstructor, PipaEvent } from "../sdk/feature.ts";
+import { registerNativeTool, registerOnce } from "../sdk/tool.ts";
+import type { Dependencies, PipaApi } from "../sdk/types.ts";
+import { crewOf, TaskRepository, TeammateRepository } from "./repositories.ts";
+
+/** The `task` tool, the task guard and the panel. It provides `task`. */
+export class TaskFeature extends PipaBaseFeature {
+  static override readonly id: string = "pi-bosun/task";
+
+  override async initialize(): Promise<Dependencies> {
+    const tasks = new TaskRepository(this.pipa);
+    await registerNativeTool(this.pipa, loadAddon().taskTool(), (args) => tasks.callTool(args));
+    return { task: { retrieve: () => tasks } };
+  }
+
+  @PipaEvent("session_start")
+  async restoreTeam(_event: unknown, pipa: PipaApi): Promise<void> {
+    if (pipa.session.role === "main" && loadAddon().hasCrew(homedir(), pipa.sessionId)) {
+      await (await crewOf(pipa)).send(pipa.sessionId, { type: "tick" });
+    }
+  }
+}
+
+/** The `teammates` tool and `/team`. It provides `teammate`. */
+export class TeammateFeature extends PipaBaseFeature {
+  static override readonly id: string = "pi-bosun/teammate";
+  static override readonly requires: readonly PipaBaseFeatureConstructor[] = [TaskFeature];
+
+  override async initialize(pi: ExtensionAPI): Promise<Dependencies> {
+    const teammates = new TeammateRepository(this.pipa);
+    await registerNativeTool(this.pipa, loadAddon().teammatesTool(), (args, signal) =>
+      teammates.callTool(args, signal),
+    );
+    registerOnce(pi, "team", {
+      description: "Watch, steer or stop teammates, or switch team mode on or off",
+      getArgumentCompletions: async (prefix) =>
+        (await import("./command.ts")).complete(this.pipa, prefix),
+      handler: async (args, context) =>
+        (await import("./command.ts")).runTeamCommand(this.pipa, args, context),
+    });
+    return { teammate: { retrieve: () => teammates } };
+  }
+
+  /** Teammates get these as they are, which spares each a search of the disk. */
+  @PipaEvent("before_agent_start")
+  noteResources({ systemPromptOptions }: BeforeAgentStartEvent, pipa: PipaApi): void {
+    if (pipa.session.role === "main") {
+      const { skills, contextFiles } = systemPromptOptions;
+      compositionOf(pipa).family.resources = { skills, contextFiles };
+    }
+  }
+}

@@ -1,0 +1,179 @@
+// One Pi session's place in a crew: it reports the session's turns, and puts mail before its model.
+
+import { once } from "node:events";
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  TurnEndEvent,
+  TurnEndEventResult,
+} from "@earendil-works/pi-coding-agent";
+import type { Crew } from "./crew.ts";
+import type { Ending, Mail } from "./protocol.ts";
+
+export const MESSAGE_TYPE = "bosun-team";
+export const USAGE_KIND = "teammate";
+/** Pi tells no one when a compaction that it was busy with has failed or been cancelled. */
+const RETRY_MS = 250;
+
+interface Message {
+  customType: string;
+  content: string;
+  display: boolean;
+}
+
+export class Seat {
+  readonly #crew: Crew;
+  readonly #id: string;
+  #session: { pi: ExtensionAPI; context: ExtensionContext } | undefined;
+  #pending: Mail[] = [];
+  /** The letters that have gone into the history since the last turn. */
+  #read: string[] = [];
+  /** Whether pending mail has to wait for the next run, and not start one. */
+  #isHeld = false;
+  /** Whether the crew itself is cutting the run short, so that its end is no news. */
+  #isInterrupted = false;
+  #isRunning = false;
+  #last: { ending: Ending; error?: string } | undefined;
+  #retry: NodeJS.Timeout | undefined;
+
+  constructor(crew: Crew, id: string) {
+    this.#crew = crew;
+    this.#id = id;
+  }
+
+  attach(pi: ExtensionAPI, context: ExtensionContext): void {
+    this.#session = { pi, context };
+    this.#isRunning = !context.isIdle();
+    pi.on("before_agent_start", async () => {
+      this.#isRunning = true;
+      this.#last = undefined;
+      // A teammate is woken by the crew, which need not hear of it first.
+      const started = this.#isInterrupted
+        ? undefined
+        : this.#crew.report(this.#id, { type: "started" });
+      await (this.#isMain ? started : undefined);
+      return { message: this.#takePending() };
+    });
+    pi.on("turn_start", () => {
+      // The run goes on after all, as it does for a message that the user has queued.
+      if (this.#last?.ending === "reply") {
+        this.#last = undefined;
+        void this.#crew.report(this.#id, { type: "started" });
+      }
+    });
+    pi.on("turn_end", (event, context) => this.#endTurn(event, context));
+    pi.on("agent_settled", ({ aborted }) => this.#settle(aborted));
+  }
+
+  deliver(mail: Mail): void {
+    this.#pending.push(mail);
+    this.#isHeld = false;
+    this.flush();
+  }
+
+  markRead(ids: string[]): void {
+    this.#read.push(...ids);
+  }
+
+  /** Starts a run with the pending mail, unless a running one will take it. */
+  flush(): void {
+    clearTimeout(this.#retry);
+    const isKept = this.#isHeld || this.#isInterrupted || this.#isRunning || this.#crew.isClosed;
+    if (!this.#session || isKept || this.#pending.length === 0) {
+      return;
+    }
+    if (this.#session.context.isIdle()) {
+      this.#session.pi.sendMessage(this.#takePending() as Message, { triggerTurn: true });
+    } else {
+      this.#retry = setTimeout(() => this.flush(), RETRY_MS).unref();
+    }
+  }
+
+  /** The crew is cutting the run short. Mail waits until more is delivered. */
+  interrupt(): void {
+    this.#isInterrupted = true;
+    this.#isHeld = true;
+  }
+
+  endInterruption(): void {
+    this.#isInterrupted = false;
+    this.flush();
+  }
+
+  /** Nothing more is put before its model. */
+  detach(): void {
+    this.#session = undefined;
+  }
+
+  get #isMain(): boolean {
+    return this.#id === this.#crew.main.sessionId;
+  }
+
+  async #endTurn(
+    event: TurnEndEvent,
+    context: ExtensionContext,
+  ): Promise<TurnEndEventResult | undefined> {
+    const { message, outcome, toolResults } = event;
+    if (message.role !== "assistant") {
+      return undefined;
+    }
+    const { usage, provider, model } = message;
+    if (!this.#isMain && !this.#crew.isClosed && usage.totalTokens > 0) {
+      this.#crew.pi.appendUsage({ kind: USAGE_KIND, provider, model, usage });
+    }
+    const completion = toolResults.length > 0 ? "tools" : "reply";
+    const ending = this.#isInterrupted ? "aborted" : outcome === "completed" ? completion : outcome;
+    this.#last = { ending, error: message.errorMessage };
+    await this.#crew.report(this.#id, {
+      type: "turnEnded",
+      ending,
+      text: message.content.map((block) => (block.type === "text" ? block.text : "")).join(""),
+      read: this.#read.splice(0),
+      tokensIn: usage.input + usage.cacheRead + usage.cacheWrite,
+      tokensOut: usage.output,
+      cost: usage.cost.total,
+    });
+
+    // `pi -p` would exit now. With a UI the run ends, and the next result starts another.
+    while (
+      this.#isMain &&
+      ending === "reply" &&
+      !context.hasUI &&
+      this.#isAwaitingTeam(context.signal)
+    ) {
+      await once(this.#crew.changes, "change", { signal: context.signal }).catch(() => undefined);
+    }
+    const canGoOn =
+      ending === completion && !this.#isInterrupted && this.#session && !context.signal?.aborted;
+    const mail = canGoOn ? this.#takePending() : undefined;
+    return (
+      mail && { entries: [...event.entries, { type: "custom_message", ...mail }], continue: true }
+    );
+  }
+
+  #isAwaitingTeam(signal: AbortSignal | undefined): boolean {
+    return this.#crew.isBusy && this.#pending.length === 0 && !signal?.aborted;
+  }
+
+  #settle(aborted: boolean): void {
+    const error =
+      this.#last?.ending === "error" ? (this.#last.error ?? "The request failed.") : undefined;
+    const hasReplied = this.#last?.ending === "reply";
+    this.#isRunning = false;
+    if (this.#isInterrupted) {
+      return;
+    }
+    this.#isHeld = this.#isMain ? aborted : error !== undefined;
+    if (aborted || !hasReplied) {
+      void this.#crew.report(this.#id, { type: "stopped", aborted, error });
+    }
+    this.flush();
+  }
+
+  #takePending(): Message | undefined {
+    const mail = this.#pending.splice(0);
+    this.markRead(mail.flatMap(({ ids }) => ids));
+    const content = mail.map(({ text }) => text).join("\n\n");
+    return mail.length > 0 ? { customType: MESSAGE_TYPE, content, display: true } : undefined;
+  }
+}

@@ -1,0 +1,110 @@
+//! Choosing a teammate's model, and moving it to another.
+
+use super::Crew;
+use super::protocol::Effect;
+use crate::team::config::CyclingEvent;
+
+/// Failed requests in a row after which a model is given up.
+const ERRORS_PER_MODEL: usize = 3;
+
+impl Crew {
+    /// The available model that `name` means: `provider/id`, or an id alone.
+    pub(super) fn resolve_model(&self, name: &str) -> Option<&String> {
+        let has_id = |model: &&String| {
+            model
+                .split_once('/')
+                .is_some_and(|(_, id)| id.eq_ignore_ascii_case(name))
+        };
+        let exact = self
+            .models
+            .iter()
+            .find(|model| model.eq_ignore_ascii_case(name));
+        exact.or_else(|| self.models.iter().find(has_id))
+    }
+
+    /// The first model of the cycle that no one but `id` is running on, or that may be shared.
+    pub(super) fn free_model(&self, id: &str) -> Option<String> {
+        self.cycle()
+            .find(|model| !self.is_in_use(model, id))
+            .cloned()
+    }
+
+    /// The model of the cycle that follows `current`, if it has another.
+    pub(super) fn model_after(&self, current: &str) -> Option<String> {
+        let later = self.cycle().skip_while(|model| *model != current).skip(1);
+        later
+            .chain(self.cycle())
+            .find(|model| *model != current)
+            .cloned()
+    }
+
+    /// [`Crew::model_after`], for a member that is about to switch to it by itself.
+    pub(super) fn move_on(&mut self, id: &str, current: &str) -> Option<String> {
+        self.model_after(current)
+            .inspect(|model| self.roster[id].record.model.clone_from(model))
+    }
+
+    pub(super) fn cycle_on_error(&mut self, id: &str) {
+        let member = &self.roster[id];
+        if member.errors.is_multiple_of(ERRORS_PER_MODEL) && self.has_models_left(id) {
+            self.switch_model(id, self.model_after(&member.record.model));
+        }
+    }
+
+    /// Whether a teammate whose requests fail has yet to give each model of the cycle its tries.
+    pub(super) fn has_models_left(&self, id: &str) -> bool {
+        let member = &self.roster[id];
+        let others = self
+            .cycle()
+            .filter(|model| **model != member.record.model)
+            .count();
+        self.cycles_on(CyclingEvent::Error)
+            && others > 0
+            && (1..ERRORS_PER_MODEL * (others + 1)).contains(&member.errors)
+    }
+
+    pub(super) fn cycle_if_in_use(&mut self, id: &str) {
+        let member = &self.roster[id];
+        let is_pinned = member.is_main() || member.record.definition.model.is_some();
+        if self.cycles_on(CyclingEvent::Concurrency)
+            && !is_pinned
+            && self.is_in_use(&member.record.model, id)
+        {
+            self.switch_model(id, self.free_model(id));
+        }
+    }
+
+    fn cycle(&self) -> impl Iterator<Item = &String> {
+        self.config
+            .teammate
+            .cycling
+            .models
+            .iter()
+            .filter_map(|name| self.resolve_model(name))
+    }
+
+    fn cycles_on(&self, event: CyclingEvent) -> bool {
+        self.config.teammate.cycling.events.contains(&event)
+    }
+
+    fn is_in_use(&self, model: &String, except_by: &str) -> bool {
+        let mut shared = self.config.teammate.concurrently_models.iter();
+        !shared.any(|name| self.resolve_model(name) == Some(model))
+            && self.roster.teammates().any(|member| {
+                member.is_busy() && member.id() != except_by && member.record.model == *model
+            })
+    }
+
+    fn switch_model(&mut self, id: &str, model: Option<String>) {
+        let Some(model) = model else {
+            return;
+        };
+        self.roster[id].record.model.clone_from(&model);
+        if self.roster[id].is_open {
+            self.effects.push(Effect::SetModel {
+                id: id.to_owned(),
+                model,
+            });
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The report that completing a task leaves behind.
+
+use std::path::{Path, PathBuf};
+
+use super::Task;
+use crate::error::{IoContext, Result, invalid};
+use crate::sys::{files, text};
+
+const MIN_CHARACTERS: usize = 100;
+const EXTENSIONS: [&str; 3] = ["md", "markdown", "txt"];
+
+/// A report that is yet to be written.
+pub struct Report {
+    /// What was done.
+    pub text: String,
+    /// A bare file name. Default: the task's id.
+    pub artifact_name: Option<String>,
+    /// Whether a file of that name may be replaced.
+    pub overwrite: bool,
+}
+
+impl Report {
+    /// Writes it into the output folder of `task`, and returns its path.
+    pub fn write(&self, task: &Task) -> Result<PathBuf> {
+        let length = self.text.trim().chars().count();
+        if length < MIN_CHARACTERS {
+            return Err(invalid(format!(
+                "`report` needs at least {MIN_CHARACTERS} characters, and has {length}. Say what you did, and how you checked it."
+            )));
+        }
+        let default_name = format!("{}.md", task.id);
+        let name = self.artifact_name.as_ref().unwrap_or(&default_name);
+        let extension = name
+            .rsplit_once('.')
+            .map(|(_, extension)| extension.to_lowercase());
+        if name.contains(['/', '\\', ':'])
+            || !EXTENSIONS.contains(&extension.unwrap_or_default().as_str())
+        {
+            return Err(invalid(format!(
+                "`artifactName` must be a file name with no folder, ending in .md, .markdown or .txt, not \"{}\".",
+                text::headline(name)
+            )));
+        }
+
+        let folder = Path::new(&task.output_directory);
+        let path = folder.join(name);
+        if path.symlink_metadata().is_ok() && !self.overwrite && *name != default_name {
+            return Err(invalid(format!(
+                "{} exists. Give another `artifactName`, or set `overwrite`.",
+                path.display()
+            )));
+        }
+        std::fs::create_dir_all(folder).while_trying_to("create", folder)?;
+        files::replace_private(&path, self.text.as_bytes())?;
+        Ok(path)
+    }
+}
