@@ -5,8 +5,9 @@ import * as acp from "./acp/benchmarks.js";
 import * as broker from "./broker/benchmarks.js";
 import { load } from "./load.js";
 import * as project from "./project/benchmarks.js";
+import { pruning } from "./team/pruning.js";
 
-const benchmarks = { load, ...acp, ...broker, ...project };
+const benchmarks = { load, ...acp, ...broker, ...project, pruning };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) {

@@ -24,6 +24,7 @@ export interface Addon {
   NativeCollection: new (kind: string, place: string) => NativeCollection;
   NativeTodos: new (home: string, session: string) => NativeTodos;
   NativeRecords: new (path: string, idKey: string) => NativeRecords;
+  NativePruner: new (home: string, sessionId: string) => NativePruner;
   NativeCli: new () => { run(args: string[]): Promise<number>; stop(): void };
   NativeBrokerSession: new (
     agentDir: string,
@@ -126,4 +127,8 @@ export interface NativeRecords {
 
 export interface NativeCrew {
   handle(id: string, command: string): Promise<string>;
+}
+
+export interface NativePruner {
+  prune(request: string): Promise<string>;
 }

@@ -10,6 +10,7 @@ mod call;
 pub mod cli;
 mod host;
 pub mod project;
+pub mod pruning;
 pub mod session_data;
 pub mod team;
 

@@ -5,6 +5,7 @@ pub mod crew;
 pub mod identity;
 pub mod mode;
 pub mod permission;
+pub mod pruning;
 pub mod records;
 pub mod roles;
 pub mod tasks;
