@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Retype;
-use super::run::SearchPath;
 use crate::error::{ErrorKind, Result};
 use crate::project::publish::blocking;
+use crate::sys::process::run::SearchPath;
 
 const PROBE_LIMIT: Duration = Duration::from_secs(20);
 const LAUNCHER: &str = "node_modules/retypeapp/retype.js";
@@ -60,13 +60,13 @@ impl Package {
                 None => return Err(not_run("git could not say if it came with the repository")),
             }
         }
-        let node = search_path.find("node").await?;
+        let node = search_path.find("node").await;
         let node = node.ok_or_else(|| not_run("node is not on PATH"))?;
         Ok(Retype(node.with_script(&launcher)))
     }
 
     async fn is_tracked(&self, search_path: &SearchPath) -> Option<bool> {
-        let git = search_path.find("git").await.ok()??;
+        let git = search_path.find("git").await?;
         // The settings stop git itself from running anything that the project names.
         let args = [
             "-c",
@@ -82,7 +82,7 @@ impl Package {
 }
 
 async fn on_path(search_path: &SearchPath, root: &Path) -> Result<Option<Retype>> {
-    let Some(command) = search_path.find("retype").await? else {
+    let Some(command) = search_path.find("retype").await else {
         return Ok(None);
     };
     // A Python tool that rewrites source files has the same name.

@@ -1,7 +1,6 @@
 //! Building the site with the user's own Retype.
 
 mod find;
-mod run;
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -9,9 +8,9 @@ use std::time::Duration;
 use regex_lite::Regex;
 use serde_json::json;
 
-use self::run::Command;
 use super::{Job, Renderer, blocking, write_file};
 use crate::error::{ErrorKind, Result};
+use crate::sys::process::run::Command;
 use crate::sys::text::excerpt;
 
 const BUILD_LIMIT: Duration = Duration::from_secs(180);

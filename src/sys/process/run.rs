@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
+use super::{ProcessTree, Program};
 use crate::error::{ErrorKind, IoContext, Result};
-use crate::project::publish::blocking;
-use crate::sys::process::{ProcessTree, Program};
+use crate::sys::store::off_thread;
 use crate::sys::text::{Tail, headline};
 
 const GRACE: Duration = Duration::from_secs(1);
@@ -46,17 +46,17 @@ impl SearchPath {
     }
 
     /// The first program called `name`.
-    pub async fn find(&self, name: &'static str) -> Result<Option<Command>> {
+    pub async fn find(&self, name: &'static str) -> Option<Command> {
         let search_path = self.clone();
-        blocking(move || {
+        off_thread(move || {
             let found = which::which_in_global(name, Some(&search_path.0));
             // An empty search path would mean the current folder.
             let program = found.into_iter().flatten().find(|path| path.is_absolute());
-            Ok(program.map(|program| Command {
+            program.map(|program| Command {
                 program: program.to_string_lossy().into_owned(),
                 args: Vec::new(),
                 search_path,
-            }))
+            })
         })
         .await
     }
@@ -137,7 +137,7 @@ mod tests {
     #[tokio::test]
     async fn a_program_that_hangs_is_ended() {
         let search_path = SearchPath("/bin:/usr/bin".to_owned());
-        let sleep = search_path.find("sleep").await.unwrap().unwrap();
+        let sleep = search_path.find("sleep").await.unwrap();
         let outcome = sleep
             .run(&["60"], Path::new("/"), Duration::from_millis(20))
             .await;
