@@ -20,6 +20,8 @@ export interface Addon {
   taskTool(): string;
   teammatesTool(): string;
   NativeCrew: new (options: string) => NativeCrew;
+  teamSettings(path: string): string;
+  showToast(message: string, options: string, fields: string): Promise<string[]>;
   todoTool(): string;
   NativeCollection: new (kind: string, place: string) => NativeCollection;
   NativeTodos: new (home: string, session: string) => NativeTodos;

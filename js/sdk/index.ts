@@ -19,4 +19,5 @@ export { PipaRepository, type PipaRepositoryOptions } from "./repository.ts";
 export { buildPipaApi, config, pipa } from "./session.ts";
 export { PipaStore } from "./store.ts";
 export type * from "./team-types.ts";
+export type { ToastOptions, ToastService } from "./toast.ts";
 export type * from "./types.ts";

@@ -23,6 +23,12 @@ export function buildPipaApi(pi: ExtensionAPI, context: ExtensionContext): PipaA
       emit: (name, payload) => pi.events.emit(name, payload),
       on: (name, handler) => pi.events.on(name, (payload) => handler(payload as never, api)),
     },
+    toast: {
+      async show(message, options) {
+        const loaded = await import("./toast.ts").catch(() => undefined);
+        await loaded?.showToast(message, options, { ...api.session });
+      },
+    },
     // Its members are getters, so that it stays current for the whole session.
     context,
     sessionId: id,

@@ -13,6 +13,7 @@ import type {
 } from "../../index.d.ts";
 import type { TaskRepository, TeammateRepository } from "../team/repositories.ts";
 import type { Task, Teammate } from "./team-types.ts";
+import type { ToastService } from "./toast.ts";
 
 /** The payload of each domain event. Add your own by declaration merging. */
 export interface DomainEventMap {
@@ -99,6 +100,7 @@ export interface DomainEvents {
 export interface PipaApi
   extends Pick<ExtensionAPI, "registerTool" | "sendMessage" | "appendEntry" | "getAllTools"> {
   readonly events: DomainEvents;
+  readonly toast: ToastService;
   readonly context: ExtensionContext;
   readonly sessionId: string;
   /** Read anew each time. */

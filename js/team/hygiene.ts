@@ -3,8 +3,8 @@ import type { ImageContent, TextContent } from "@earendil-works/pi-ai";
 import { loadAddon } from "../addon/load.ts";
 import type { NativePruner } from "../addon/types.ts";
 import { notify } from "../pi/part.ts";
-import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
 import { compositionOf } from "../sdk/composition.ts";
+import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
 import type { PipaApi, PipaPayload } from "../sdk/types.ts";
 import { type Message, outlineOf } from "./outline.ts";
 

@@ -13,6 +13,7 @@ pub mod project;
 pub mod pruning;
 pub mod session_data;
 pub mod team;
+pub mod toast;
 
 use napi_derive::napi;
 

@@ -9,4 +9,5 @@ pub mod pruning;
 pub mod records;
 pub mod roles;
 pub mod tasks;
+pub mod toast;
 pub mod todo;
