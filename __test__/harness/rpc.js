@@ -54,6 +54,15 @@ export class RpcPi {
     return this.replies().at(-1);
   }
 
+  /** Waits until neither the main agent nor any teammate is running. */
+  idle() {
+    return until(async () => {
+      const { commands } = await this.send("get_commands");
+      const team = commands.some(({ name }) => name === "team") ? await this.command("/team") : "";
+      return !team.includes("[running]") && !(await this.send("get_state")).isStreaming;
+    });
+  }
+
   /** Has the model call a tool, and returns the result. The model's script must be `obeyPrompt`. */
   async callTool(tool, input) {
     const from = this.records.length;
@@ -111,7 +120,7 @@ export class RpcPi {
       this.#write({
         type: "extension_ui_response",
         id: dialog.id,
-        value,
+        [dialog.method === "confirm" ? "confirmed" : "value"]: value,
         cancelled: value === undefined,
       });
     return { ...dialog, answer };

@@ -52,6 +52,14 @@ export class Sandbox {
     return file;
   }
 
+  /** Writes an extension that composes one SDK feature, whose class has this `body`. */
+  writeFeature(body) {
+    const sdk = JSON.stringify(join(packageRoot, "js/sdk/index.ts"));
+    const source = `import * as sdk from ${sdk};
+      export default (pi) => sdk.applyFeatures(pi, [class extends sdk.PipaBaseFeature { ${body} }]);`;
+    return this.write(join(this.root, "feature.ts"), source);
+  }
+
   read(path) {
     return readFileSync(resolve(this.project, path), "utf8");
   }

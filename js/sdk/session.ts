@@ -37,6 +37,9 @@ export function buildPipaApi(pi: ExtensionAPI, context: ExtensionContext): PipaA
     },
     nudge(action, message, details) {
       context.ui.notify(`${action}: ${message}`.replace(/^(.{250}).+$/gm, "$1…"));
+      if (config(api).toasts && context.hasUI) {
+        void api.toast.show(message);
+      }
       if (details) {
         const reminder = { customType: "bosun-nudge", content: details, display: false };
         pi.sendMessage(reminder, { triggerTurn: true, deliverAs: "steer" });

@@ -24,16 +24,19 @@ impl Crew {
 
     /// The first model of the cycle that no one but `id` is running on, or that may be shared.
     pub(super) fn free_model(&self, id: &str) -> Option<String> {
-        self.cycle()
+        self.rotation()
             .find(|model| !self.is_in_use(model, id))
             .cloned()
     }
 
     /// The model of the cycle that follows `current`, if it has another.
     pub(super) fn model_after(&self, current: &str) -> Option<String> {
-        let later = self.cycle().skip_while(|model| *model != current).skip(1);
+        let later = self
+            .rotation()
+            .skip_while(|model| *model != current)
+            .skip(1);
         later
-            .chain(self.cycle())
+            .chain(self.rotation())
             .find(|model| *model != current)
             .cloned()
     }
@@ -55,7 +58,7 @@ impl Crew {
     pub(super) fn has_models_left(&self, id: &str) -> bool {
         let member = &self.roster[id];
         let others = self
-            .cycle()
+            .rotation()
             .filter(|model| **model != member.record.model)
             .count();
         self.cycles_on(CyclingEvent::Error)
@@ -74,7 +77,7 @@ impl Crew {
         }
     }
 
-    fn cycle(&self) -> impl Iterator<Item = &String> {
+    fn rotation(&self) -> impl Iterator<Item = &String> {
         self.config
             .teammate
             .cycling

@@ -132,6 +132,7 @@ impl Crew {
         member.askers.sort();
         member.askers.dedup();
         member.state = State::Failed;
+        member.active_at = self.now;
         member.has_news = false;
         member.tool = None;
         self.answer_askers(id, &text);

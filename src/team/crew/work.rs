@@ -223,6 +223,10 @@ impl Crew {
             _ => return self.give_new_work(id),
         };
         self.roster[id].has_news = true;
+        if !task.is_open() {
+            // The report says more than what was said along the way.
+            self.roster[id].replies.clear();
+        }
         self.roster[id].may_compact |=
             self.config.teammate.compact_after_task_action && !task.is_active();
         let creator =
