@@ -103,3 +103,17 @@ test("the extension in docs/sdk.md runs", async (t) => {
   await until(() => existsSync(join(sandbox.project, "audit.json")));
   assert.equal(JSON.parse(sandbox.read("audit.json")).items[0].title, "Audited");
 });
+
+test("the role and the settings in docs/team.md are valid", async (t) => {
+  const sandbox = new Sandbox(t);
+  sandbox.configure(JSON.parse(example("docs/team.md", "json")));
+  sandbox.write(".pi/teammates/tester.md", example("docs/team.md", "md"));
+  await sandbox.scriptModel(obeyPrompt);
+  const pi = sandbox.rpc(["--approve", "--team"]);
+  assert.match(
+    (await pi.callTool("teammates", { action: "list" })).text,
+    /\ntester: Writes.*code$/,
+  );
+  assert.ok(!(await pi.callTool("bash", { command: "touch x && rm x" })).isError);
+  assert.deepEqual(pi.notifications(), []);
+});
