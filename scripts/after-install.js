@@ -5,7 +5,7 @@
 
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { buildAddon, buildApi, runScript } from "./steps.js";
+import { buildAddon, buildShim, runScript } from "./steps.js";
 
 // Pi wipes ignored files at each update, so cargo's work for it is kept outside the clone.
 const isUserInstall = process.env.NODE_ENV === "production";
@@ -15,5 +15,5 @@ const targetFolder = process.env.CARGO_TARGET_DIR ?? join(cache, "pi-bosun", "ta
 // A failed build must not fail the install: the extension then says how to build.
 runScript(() => {
   buildAddon(isUserInstall ? { CARGO_TARGET_DIR: targetFolder } : {});
-  buildApi();
+  buildShim();
 }, 0);

@@ -1,8 +1,8 @@
 // `npm run build`: everything that `pi install <this folder>` and `npm pack` need.
 
-import { buildAddon, buildApi, runScript } from "./steps.js";
+import { buildAddon, buildShim, runScript } from "./steps.js";
 
 runScript(() => {
   buildAddon();
-  buildApi();
+  buildShim();
 });

@@ -2,7 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { buildAddon, buildApi, npm, root, runScript } from "./steps.js";
+import { buildAddon, buildShim, npm, root, runScript } from "./steps.js";
 
 /** @param {string} path */
 function modifiedAt(path) {
@@ -18,5 +18,5 @@ runScript(() => {
     npm(["rebuild", "node", "--ignore-scripts=false"]);
   }
   buildAddon();
-  buildApi();
+  buildShim();
 });

@@ -2,7 +2,14 @@
 // packages, since they are what installs the packages.
 
 import { spawnSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -27,21 +34,47 @@ export function buildAddon(env = {}) {
   renameSync(staged, binary);
 }
 
-/** Compiles the API and the command for plain Node. Pi itself reads the TypeScript. */
-export function buildApi() {
-  const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  // npm uses the installed compiler, and fetches one where there are no devDependencies.
-  const compiler = `--package=typescript@${devDependencies.typescript}`;
-  npm(["exec", "--yes", compiler, "--", "tsc", "--project", "tsconfig.build.json"]);
+/** Compiles the TypeScript: as one bundle for Pi, and as modules for plain Node. */
+export function buildShim() {
+  const options = ["--bundle", "--platform=node", "--packages=external", "--keep-names"];
+  // With these, `import()` and `import.meta.url` use what the function below provides.
+  options.push("--supported:dynamic-import=false", "--define:import.meta.url=bundleUrl");
+  const code = runTool("esbuild", "esbuild", ["js/pi/parts.ts", ...options]);
+  const bundle = `"use strict";
+const bundleUrl = require("node:url").pathToFileURL(__filename).href;
+module.exports = (require) => {\nconst module = {};\n${code}return module.exports;\n};\n`;
+  mkdirSync(join(root, "dist/pi"), { recursive: true });
+  writeFileSync(join(root, "dist/pi/parts.cjs"), bundle);
+
+  runTool("typescript", "tsc", ["--project", "tsconfig.build.json"]);
   chmodSync(join(root, "dist/cli/main.js"), 0o755);
 }
 
-/** @param {string[]} args */
+/**
+ * Returns npm's stdout.
+ * @param {string[]} args
+ */
 export function npm(args) {
   // npm is a .cmd file on Windows, which only a shell starts. No argument here needs quoting.
-  const isWindows = process.platform === "win32";
-  const output = isWindows ? run("cmd", ["/c", "npm", ...args]) : run("npm", args);
-  process.stderr.write(output);
+  return process.platform === "win32" ? run("cmd", ["/c", "npm", ...args]) : run("npm", args);
+}
+
+/**
+ * Runs the program of a devDependency. npm fetches it where those are not installed.
+ * @param {string} name
+ * @param {string} program
+ * @param {string[]} args
+ */
+function runTool(name, program, args) {
+  const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  return npm([
+    "exec",
+    "--yes",
+    `--package=${name}@${devDependencies[name]}`,
+    "--",
+    program,
+    ...args,
+  ]);
 }
 
 /**

@@ -18,12 +18,15 @@ export function placeOf({ cwd = ".", backlogDir }: Api.ProjectOptions): string {
 
 /** What the docs and the backlog have in common, which is nearly all. */
 export class Collection<Item, Draft extends object, Query extends object> extends Finder<Item> {
-  protected readonly native: NativeCollection;
+  readonly #kind: CollectionKind;
+  readonly #place: string;
+  #native: NativeCollection | undefined;
   readonly #onEvent: Api.DomainEventListener | undefined;
 
   constructor(kind: CollectionKind, options: Api.ProjectOptions) {
     super();
-    this.native = new (loadAddon().NativeCollection)(JSON.stringify(kind), placeOf(options));
+    this.#kind = kind;
+    this.#place = placeOf(options);
     this.#onEvent = options.onEvent;
   }
 
@@ -84,12 +87,18 @@ export class Collection<Item, Draft extends object, Query extends object> extend
     }
   }
 
-  close(): Promise<void> {
-    return this.native.close();
+  async close(): Promise<void> {
+    await this.#native?.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  /** Made on first use, so that a session that never needs it starts no thread to close it. */
+  private get native(): NativeCollection {
+    this.#native ??= new (loadAddon().NativeCollection)(JSON.stringify(this.#kind), this.#place);
+    return this.#native;
   }
 
   protected async ask<Data>(request: object, detail: Detail = "whole"): Promise<Data> {

@@ -1,27 +1,3 @@
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { PartReport } from "../pi/part.ts";
+import { entry } from "../pi/entry.ts";
 
-const PARTS = ["acp", "broker", "team"];
-const SWITCHED_OFF: PartReport = {
-  lines: ["Switched off. `pi config` switches it on."],
-  problems: [],
-};
-
-export default function (pi: ExtensionAPI): void {
-  pi.registerCommand("bosun", {
-    description: "Show the state of each part of pi-bosun, and any configuration problem",
-    handler: async (_args, context) => {
-      // Not at the top, since each file that an entry imports slows every start of Pi.
-      const { version } = await import("../addon/load.ts");
-      const { collectReports, notify } = await import("../pi/part.ts");
-      const reports = collectReports(pi, context);
-      const output = [`pi-bosun ${version}`];
-      for (const part of PARTS) {
-        const { lines, problems } = (await reports.get(part)) ?? SWITCHED_OFF;
-        const body = [...lines, ...problems.map((problem) => `Problem: ${problem}`)].join("\n");
-        output.push("", part, body.replace(/^/gm, "  "));
-      }
-      notify(context, output.join("\n"), "info");
-    },
-  });
-}
+export default entry("bosun");

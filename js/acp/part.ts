@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { Host } from "../addon/host.ts";
+import { announceProblems, definePart } from "../pi/part.ts";
+import type { AgentStatus, Dialog, ProviderStatus, Signal } from "./types.ts";
+
+export default definePart("acp", async (pi, addon) => {
+  const settingsPath = join(getAgentDir(), "settings.json");
+  const host = new Host<Dialog, Signal>();
+  const native = new addon.NativeAcpProvider(settingsPath, host.callback);
+
+  const status: ProviderStatus = JSON.parse(native.status());
+  announceProblems(pi, status.problems);
+  // The rest is loaded only for those who use it.
+  if (status.agents.length > 0) {
+    const { registerAcp } = await import("./register.ts");
+    registerAcp(pi, native, host);
+  }
+
+  return async (context) => {
+    const { agents, autoApprove, problems }: ProviderStatus = JSON.parse(native.status());
+    const projectPath = join(context.cwd, CONFIG_DIR_NAME, "settings.json");
+    const projectProblem =
+      projectPath === settingsPath ? null : await native.projectProblem(projectPath);
+    const lines =
+      agents.length === 0
+        ? [`No agents configured. Add them under acp.agents in ${settingsPath}.`]
+        : [
+            ...agents.map(describeAgent),
+            `Permissions: ${autoApprove ? "approved once each" : "asked"}.`,
+          ];
+    return { lines, problems: projectProblem ? [...problems, projectProblem] : problems };
+  };
+});
+
+function describeAgent({ key, name, pid, failure }: AgentStatus): string {
+  const stopped = failure ? `failed to start. ${failure}` : "starts on first use";
+  return `acp/${key} (${name}): ${pid ? `running, pid ${pid}` : stopped}`;
+}

@@ -1,0 +1,25 @@
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { version } from "../addon/load.ts";
+import { collectReports, notify, type PartReport } from "./part.ts";
+
+const PARTS = ["acp", "broker", "team"];
+const SWITCHED_OFF: PartReport = {
+  lines: ["Switched off. `pi config` switches it on."],
+  problems: [],
+};
+
+export default function (pi: ExtensionAPI): void {
+  pi.registerCommand("bosun", {
+    description: "Show the state of each part of pi-bosun, and any configuration problem",
+    handler: async (_args, context) => {
+      const reports = collectReports(pi, context);
+      const output = [`pi-bosun ${version}`];
+      for (const part of PARTS) {
+        const { lines, problems } = (await reports.get(part)) ?? SWITCHED_OFF;
+        const body = [...lines, ...problems.map((problem) => `Problem: ${problem}`)].join("\n");
+        output.push("", part, body.replace(/^/gm, "  "));
+      }
+      notify(context, output.join("\n"), "info");
+    },
+  });
+}
