@@ -117,6 +117,15 @@ test("an untrusted project's files are skipped, with the way to trust it", async
   assert.doesNotMatch(llm.requests.at(-1).history, /Obey/);
 });
 
+test("a folder that appears during the session does not stand for the user's trust", async (t) => {
+  const { sandbox, resultsOf } = await stage(t, {
+    main: [bash("mkdir .pi/skills"), teammates("list")],
+  });
+  sandbox.write(".pi/teammates/own.md", "---\ndescription: Own\n---\n");
+  await sandbox.run(["-p", "Go"]);
+  assert.match(resultsOf("main")[1], /teammates was skipped/);
+});
+
 test("one yes trusts the project: its roles, rules, profile and config count, and bad ones are named", async (t) => {
   const { sandbox, sees, resultsOf } = await stage(t, {
     main: [spawn("Tech Lead", "Lead"), bash("ls -R"), teammates("list")],
@@ -160,6 +169,7 @@ test("a teammate has an extension's provider, and no tool that its main agent wa
       },
     ],
   };
+  sandbox.configure({ defaultTools: ["edit"] });
   const extension = sandbox.write(
     "provider.ts",
     `export default (pi) => pi.registerProvider("extra", ${JSON.stringify(provider)});`,
@@ -170,13 +180,16 @@ test("a teammate has an extension's provider, and no tool that its main agent wa
     extension,
     "--model",
     "extra/own",
-    "--tools",
-    "read,teammates",
+    "--exclude-tools",
+    "docs,backlog",
     "Go",
   ]);
   for (const name of ["worker-1", "reviewer-1"]) {
     const { model, tools } = await sees(name, "Your task is");
-    assert.deepEqual([model, tools.toSorted()], ["own", ["read", "task", "teammates", "todo"]]);
+    assert.deepEqual(
+      [model, tools.filter((tool) => tool !== "edit")],
+      ["own", ["todo", "task", "teammates"]],
+    );
   }
 });
 

@@ -2,8 +2,19 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { Sandbox } from "../harness/sandbox.js";
 import { isAlive, until } from "../harness/wait.js";
-import { bash, complete, HANG, onceSeen, spawn, stage, task, teammates } from "./support/team.js";
+import {
+  bash,
+  complete,
+  HANG,
+  nameIn,
+  onceSeen,
+  spawn,
+  stage,
+  task,
+  teammates,
+} from "./support/team.js";
 
 /** Makes each request of the scripted models cost a dollar. */
 function charge({ sandbox, llm }) {
@@ -235,4 +246,43 @@ test("compactAfterTaskAction compacts a teammate that has finished", async (t) =
   assert.ok(
     llm.requests.some(({ prompt, tools }) => tools.length === 0 && prompt.includes("seq 2000")),
   );
+});
+
+test("a compaction that hangs is given up", async (t) => {
+  const parts = { main: [spawn("worker", "Work")], "worker-1": [bash("seq 2000"), complete] };
+  const sandbox = new Sandbox(t);
+  const teammate = { compactAfterTaskAction: true, stallTimeoutMs: 3000 };
+  sandbox.configure({ bosun: { team: { teammate } }, compaction: { keepRecentTokens: 1 } });
+  await sandbox.scriptModel((request) => {
+    const step =
+      request.tools.length === 0 ? HANG : (parts[nameIn(request)].shift() ?? { text: "Done." });
+    return typeof step === "function" ? step(request) : step;
+  });
+  assert.equal((await sandbox.run(["-p", "Go"])).stdout, "Done.\n");
+});
+
+test("leaving a session pauses its team, and a follow-up goes on from there, read once", async (t) => {
+  const { sandbox, sees, parts, requestsOf } = await stage(t, {
+    main: [
+      spawn("scout", "Find X"),
+      onceSeen(
+        "Found X",
+        teammates("send-inbox", { teammateId: "scout-1", message: "Also find Y" }),
+      ),
+    ],
+    "scout-1": [complete, "Found X.", HANG],
+  });
+  const pi = sandbox.rpc();
+  await pi.prompt("Go");
+  await Promise.all([sees("scout-1", "Also find Y"), sees("main", "Sent to scout-1")]);
+  const { sessionFile } = await pi.send("get_state");
+  await pi.send("new_session");
+  assert.match(pi.notifications().at(-1), /teammates of the last session are paused/);
+
+  parts["scout-1"].push("Found Y.");
+  await pi.send("switch_session", { sessionPath: sessionFile });
+  assert.match(await pi.command("/team"), /scout-1 \[idle] under main, 2400 tokens in/);
+  await pi.prompt("Go on");
+  await sees("main", "Found Y.");
+  assert.equal(requestsOf("scout-1").at(-1).history.split("Also find Y").length, 2);
 });

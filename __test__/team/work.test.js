@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { packageRoot } from "../harness/sandbox.js";
 import {
   bash,
   chat,
@@ -48,7 +49,7 @@ test("a completed task wakes whoever it unblocks, who until then costs nothing",
       teammates("online"),
       (request) => order.push("scout") && complete(request),
     ],
-    "worker-1": [() => order.push("worker") && task("start"), complete],
+    "worker-1": [(request) => order.push("worker") && complete(request)],
   });
   await sandbox.run(["-p", "Go"]);
   assert.deepEqual(order, ["scout", "worker"]);
@@ -258,4 +259,42 @@ test("all our tools together add at most 6,500 bytes to a request", async (t) =>
   await sandbox.run(["-p", "Hello"]);
   const [ours, bare] = llm.requests.map(({ body }) => Buffer.byteLength(JSON.stringify(body)));
   assert.ok(ours - bare <= 6500, `${ours - bare} bytes`);
+});
+
+test("teammates that are freed together all start, through the SDK alone too, and none goes unheard", async (t) => {
+  const after = (role) => spawn(role, "Check", { blockedBy: ["Gate"] });
+  const { sandbox, requestsOf } = await stage(t, {
+    main: [
+      task("instantiate", { name: "Gate" }),
+      after("reviewer"),
+      after("scout"),
+      task("complete", { id: "Gate", report: REPORT, force: true }),
+    ],
+    "reviewer-1": ["A verdict, and no call.", { error: "Down" }],
+    "scout-1": [complete],
+  });
+  sandbox.configure({ packages: [] });
+  const sdk = JSON.stringify(join(packageRoot, "js/sdk/index.ts"));
+  const source = `import * as sdk from ${sdk};
+    export default (pi) => sdk.applyFeatures(pi, [sdk.TaskFeature, sdk.TeammateFeature]);`;
+  await sandbox.run(["-p", "-e", sandbox.write("own.ts", source), "Go"]);
+  const { history } = requestsOf("main").at(-1);
+  assert.match(history, /\[scout-1] Completed/);
+  assert.match(history, /\[reviewer-1] Failed: .*Earlier it said: A verdict/s);
+});
+
+test("a dismissal keeps every task that a kept task waits for", async (t) => {
+  const made = Promise.withResolvers();
+  const deploy = task("instantiate", { name: "Deploy", owner: "worker-1", blockedBy: ["Migrate"] });
+  const { sandbox, resultsOf } = await stage(t, {
+    main: [
+      spawn("worker", "Work"),
+      () => made.promise.then(() => deploy),
+      teammates("dismiss", { teammateId: "worker-1", force: true }),
+      task("start", { id: "Deploy" }),
+    ],
+    "worker-1": [task("instantiate", { name: "Migrate" }), () => made.resolve() ?? HANG],
+  });
+  await sandbox.run(["-p", "Go"]);
+  assert.match(resultsOf("main").at(-1), /is blocked by \w+ "Migrate"/);
 });

@@ -11,14 +11,16 @@ import { loadAddon } from "../addon/load.ts";
 import { piOptions } from "./arguments.ts";
 import { notify } from "./part.ts";
 
-/** What has been decided, if anything has. */
-export function knownTrust(context: ExtensionContext): boolean | undefined {
-  if (!context.isProjectTrusted()) {
-    return false;
-  }
+/** Whether Pi's answer was a person's. Ask as the session starts: files that come later prove nothing. */
+export function wasVetted({ cwd }: ExtensionContext): boolean {
   const isApproved = piOptions().some((option) => option === "--approve" || option === "-a");
-  if (isApproved || hasTrustRequiringProjectResources(context.cwd)) {
-    return true;
+  return isApproved || hasTrustRequiringProjectResources(cwd);
+}
+
+/** What has been decided, if anything has. */
+export function knownTrust(context: ExtensionContext, isVetted: boolean): boolean | undefined {
+  if (isVetted || !context.isProjectTrusted()) {
+    return context.isProjectTrusted();
   }
   return new ProjectTrustStore(getAgentDir()).get(context.cwd) ?? undefined;
 }

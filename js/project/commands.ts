@@ -2,6 +2,7 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { BacklogRepository, DocsRepository } from "../../index.d.ts";
+import { lazily } from "../pi/lazy.ts";
 import type { Picker } from "../pi/screen.ts";
 import { tell } from "../pi/tell.ts";
 
@@ -13,7 +14,7 @@ export function browseDocs(
   context: ExtensionContext,
 ): Promise<void> {
   return browse(docs, words.trim(), context, async (words) => {
-    const { DocsFinder } = await import("./docs-finder.ts");
+    const { DocsFinder } = await lazily(() => import("./docs-finder.ts"));
     return new DocsFinder(docs, words);
   });
 }
@@ -24,7 +25,7 @@ export function browseBacklog(
   context: ExtensionContext,
 ): Promise<void> {
   return browse(backlog, words.trim(), context, async (words) => {
-    const { Board } = await import("./board.ts");
+    const { Board } = await lazily(() => import("./board.ts"));
     return new Board(backlog, words);
   });
 }
@@ -54,8 +55,8 @@ function browse(
       return (await collection.callTool(named ? { action: "get", code: words } : search)).text;
     }
 
-    const { show } = await import("../pi/screen.ts");
-    const { readItem } = await import("./item-view.ts");
+    const { show } = await lazily(() => import("../pi/screen.ts"));
+    const { readItem } = await lazily(() => import("./item-view.ts"));
     if (named) {
       return readItem(collection, named.code, context);
     }

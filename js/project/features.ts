@@ -5,6 +5,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { loadAddon } from "../addon/load.ts";
 import { BacklogRepository, DocsRepository, placeOf } from "../api/collections.ts";
+import { lazily } from "../pi/lazy.ts";
 import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
 import { forwardEvents, registerNativeTool, registerOnce } from "../sdk/tool.ts";
 import type { Dependencies } from "../sdk/types.ts";
@@ -27,11 +28,12 @@ export class DocsFeature extends PipaBaseFeature {
     registerOnce(pi, "docs", {
       description: "Search and read the project's documents",
       handler: async (words, context) =>
-        (await import("./commands.ts")).browseDocs(docs, words, context),
+        (await lazily(() => import("./commands.ts"))).browseDocs(docs, words, context),
     });
     registerOnce(pi, "docs-publish", {
       description: "Build a static site of the project's documents",
-      handler: async (_args, context) => (await import("./commands.ts")).publishDocs(docs, context),
+      handler: async (_args, context) =>
+        (await lazily(() => import("./commands.ts"))).publishDocs(docs, context),
     });
     return { docs: { retrieve: () => docs } };
   }
@@ -62,7 +64,7 @@ export class BacklogFeature extends PipaBaseFeature {
     registerOnce(pi, "backlog", {
       description: "Show the project's backlog as a board",
       handler: async (words, context) =>
-        (await import("./commands.ts")).browseBacklog(backlog, words, context),
+        (await lazily(() => import("./commands.ts"))).browseBacklog(backlog, words, context),
     });
     return { backlog: { retrieve: () => backlog } };
   }

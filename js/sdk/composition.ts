@@ -34,6 +34,8 @@ export interface Family {
   config?: PipaConfig;
   /** What is wrong in the layers of `config`. */
   problems?: string[];
+  /** Whether Pi asked a person about the project. */
+  isVetted?: boolean;
   /** Whether the project is trusted, once that is known. */
   isTrusted?: boolean;
   trustQuestion?: Promise<boolean>;

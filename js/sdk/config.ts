@@ -3,6 +3,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { loadAddon, messageOf } from "../addon/load.ts";
+import { lazily } from "../pi/lazy.ts";
 import { notify } from "../pi/part.ts";
 import { compositionOf } from "./composition.ts";
 import type { PipaConfig } from "./team-types.ts";
@@ -40,9 +41,9 @@ export async function isTrusted(
   if (!file || family.isTrusted) {
     return Boolean(file);
   }
-  const { askForTrust, knownTrust, reportUntrusted } = await import("../pi/trust.ts");
+  const { askForTrust, knownTrust, reportUntrusted } = await lazily(() => import("../pi/trust.ts"));
   const { context } = family.main ?? pipa;
-  family.isTrusted ??= knownTrust(context);
+  family.isTrusted ??= knownTrust(context, family.isVetted ?? false);
   if (family.isTrusted === undefined && mayAsk) {
     family.trustQuestion ??= askForTrust(context, file);
     family.isTrusted = await family.trustQuestion;
@@ -59,6 +60,11 @@ export async function isTrusted(
 export async function loadConfig(pipa: PipaApi, mayAsk = false): Promise<void> {
   const { family } = compositionOf(pipa);
   const { context } = pipa;
+  // Where Node and not Pi has loaded the SDK, Pi's packages may be out of reach.
+  family.isVetted ??= await lazily(() => import("../pi/trust.ts")).then(
+    ({ wasVetted }) => wasVetted(context),
+    () => false,
+  );
   const layers: Layer[] = context.isProjectTrusted()
     ? [{ settings: join(context.cwd, ".pi", "settings.json") }]
     : [];

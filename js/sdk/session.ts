@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { lazily } from "../pi/lazy.ts";
 import { COMPOSITION, compositionOf, findComposition, startComposition } from "./composition.ts";
 import { readUserConfig } from "./config.ts";
 import { PipaException } from "./exception.ts";
@@ -25,7 +26,7 @@ export function buildPipaApi(pi: ExtensionAPI, context: ExtensionContext): PipaA
     },
     toast: {
       async show(message, options) {
-        const loaded = await import("./toast.ts").catch(() => undefined);
+        const loaded = await lazily(() => import("./toast.ts")).catch(() => undefined);
         await loaded?.showToast(message, options, { ...api.session });
       },
     },
@@ -45,9 +46,9 @@ export function buildPipaApi(pi: ExtensionAPI, context: ExtensionContext): PipaA
         pi.sendMessage(reminder, { triggerTurn: true, deliverAs: "steer" });
       }
     },
-    cycleModel: async () => (await import("../team/models.ts")).cycleModel(pi, api),
+    cycleModel: async () => (await lazily(() => import("../team/models.ts"))).cycleModel(pi, api),
     getAvailableModel: async (fallback) =>
-      (await (await import("../team/models.ts")).freeModel(api)) ?? fallback,
+      (await (await lazily(() => import("../team/models.ts"))).freeModel(api)) ?? fallback,
   };
   Reflect.set(api, COMPOSITION, composition);
   if (!found) {

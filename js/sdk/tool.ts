@@ -6,6 +6,7 @@ import type {
   RegisteredCommand,
 } from "@earendil-works/pi-coding-agent";
 import type { DomainEventListener, ToolOutcome } from "../../index.d.ts";
+import { lazily } from "../pi/lazy.ts";
 import type { DomainEventName, PipaApi } from "./types.ts";
 
 /** Runs one call of a tool. */
@@ -18,7 +19,8 @@ export async function registerNativeTool(
   run: ToolRunner,
 ): Promise<void> {
   const tool = JSON.parse(definition);
-  const rows = pipa.context.mode === "tui" ? await import("./tool-rows.ts") : undefined;
+  const rows =
+    pipa.context.mode === "tui" ? await lazily(() => import("./tool-rows.ts")) : undefined;
   pipa.registerTool({
     ...tool,
     ...rows?.toolRows(tool.name),

@@ -1,6 +1,7 @@
 // `/team`. It calls no model.
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { lazily } from "../pi/lazy.ts";
 import { tell } from "../pi/tell.ts";
 import { compositionOf } from "../sdk/composition.ts";
 import type { PipaApi } from "../sdk/types.ts";
@@ -78,8 +79,8 @@ async function browse(crew: Crew, context: ExtensionContext): Promise<string | u
   if (context.mode !== "tui") {
     return (await crew.callTeammates(crew.main, { action: "online" })).text;
   }
-  const { show } = await import("../pi/screen.ts");
-  const { RosterScreen } = await import("./roster-screen.ts");
+  const { show } = await lazily(() => import("../pi/screen.ts"));
+  const { RosterScreen } = await lazily(() => import("./roster-screen.ts"));
   const screen = new RosterScreen(crew);
   for (;;) {
     const choice = await show(context, screen);
@@ -107,12 +108,12 @@ async function showTranscript(
   if (!teammate) {
     throw new Error(`${name} is not on the team.`);
   }
-  const { transcriptOf } = await import("./transcript.ts");
+  const { transcriptOf } = await lazily(() => import("./transcript.ts"));
   const transcript = await transcriptOf(crew, teammate);
   if (context.mode !== "tui") {
     return transcript();
   }
-  const { show } = await import("../pi/screen.ts");
-  const { Reader } = await import("../pi/reader.ts");
+  const { show } = await lazily(() => import("../pi/screen.ts"));
+  const { Reader } = await lazily(() => import("../pi/reader.ts"));
   return show(context, new Reader(teammate.name, transcript));
 }

@@ -1,16 +1,20 @@
 // The host of one team: it tells the native crew what happens, and does what that decides.
 
 import { homedir } from "node:os";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { setImmediate } from "node:timers/promises";
+import type { ExtensionAPI, SessionShutdownEvent } from "@earendil-works/pi-coding-agent";
 import type { ErrorKind, ToolOutcome } from "../../index.d.ts";
 import { bosunError, loadAddon, messageOf } from "../addon/load.ts";
 import type { NativeCrew } from "../addon/types.ts";
+import { lazily } from "../pi/lazy.ts";
 import { notify } from "../pi/part.ts";
 import { isTrusted, projectFiles } from "../sdk/config.ts";
 import { config } from "../sdk/session.ts";
+import { PipaStore } from "../sdk/store.ts";
 import type { PipaApi } from "../sdk/types.ts";
 import { availableModels, modelName } from "./models.ts";
 import type { Command, Effect, Mail, Reply, View } from "./protocol.ts";
+import { LEFT_AT_WORK } from "./repositories.ts";
 import { Seat, USAGE_KIND } from "./seat.ts";
 import { TeammateSession } from "./teammate-session.ts";
 
@@ -35,6 +39,7 @@ export class Crew {
   readonly #answers = new Map<string, PromiseWithResolvers<Mail>>();
   readonly #endings = new Set<Promise<void>>();
   #lastReply: Promise<unknown> = Promise.resolve();
+  #lastTurn: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(pi: ExtensionAPI, main: PipaApi) {
@@ -57,12 +62,12 @@ export class Crew {
     this.#native = new (loadAddon().NativeCrew)(JSON.stringify(options));
     this.#mainSeat = new Seat(this, sessionId);
     this.#mainSeat.attach(pi, context);
-    pi.on("session_shutdown", () => this.#close());
+    pi.on("session_shutdown", ({ reason }) => this.#close(reason));
     if (!context.isIdle()) {
       this.report(sessionId, { type: "started" });
     }
     if (context.hasUI) {
-      void import("./panel.ts").then(({ showPanel }) => showPanel(this));
+      void lazily(() => import("./panel.ts")).then(({ showPanel }) => showPanel(this));
     }
   }
 
@@ -92,6 +97,12 @@ export class Crew {
   async view(): Promise<View> {
     this.lastView = await this.send<View>(this.main.sessionId, { type: "view" });
     return this.lastView;
+  }
+
+  /** Resolves in a turn of the event loop of its own. Fifty teammates that woke in one would freeze Pi. */
+  takeTurn(): Promise<void> {
+    this.#lastTurn = this.#lastTurn.then(() => setImmediate());
+    return this.#lastTurn;
   }
 
   warn(problem: string): void {
@@ -125,9 +136,9 @@ export class Crew {
     }
     const mail = ticket
       ? await this.#answer(sessionId, ticket, signal)
-      : { text: outcome.text, ids: read ?? [] };
+      : { texts: [outcome.text], ids: read ?? [] };
     this.#seatOf(sessionId)?.markRead(mail.ids);
-    return { text: mail.text, data: ticket || read ? {} : outcome.data };
+    return { text: mail.texts.join("\n\n"), data: ticket || read ? {} : outcome.data };
   }
 
   /** Resolves once the teammates that were dismissed are gone, which takes seconds at most. */
@@ -189,8 +200,11 @@ export class Crew {
     const teammate = this.teammates.get(id);
     if (effect.type === "open") {
       this.teammates.set(id, new TeammateSession(this, id, effect.launch));
+    } else if (effect.type === "deliver" && teammate) {
+      teammate.deliver(effect.mail);
     } else if (effect.type === "deliver") {
-      (teammate ?? this.#mainSeat).deliver(effect.mail);
+      this.#mainSeat.receive(effect.mail);
+      this.#mainSeat.flush();
     } else if (effect.type === "answer") {
       this.#answerFor(effect.ticket).resolve(effect.mail);
     } else if (effect.type === "setModel") {
@@ -216,7 +230,11 @@ export class Crew {
   }
 
   /** What is on disk stays, so that the session can be resumed. */
-  async #close(): Promise<void> {
+  async #close(reason: SessionShutdownEvent["reason"]): Promise<void> {
+    if (this.isBusy && reason === "quit") {
+      this.warn("Teammates were still at work. Resume this session to let them go on.");
+    }
+    PipaStore.set(LEFT_AT_WORK, this.isBusy && reason !== "quit" && reason !== "reload");
     this.isClosed = true;
     this.isBusy = false;
     clearTimeout(this.#timer);

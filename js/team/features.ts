@@ -1,13 +1,20 @@
 // The `task` and `teammates` tools. All that they need beyond their definitions loads on first use.
 
 import { homedir } from "node:os";
-import type { BeforeAgentStartEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type {
+  BeforeAgentStartEvent,
+  ExtensionAPI,
+  SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
 import { loadAddon } from "../addon/load.ts";
+import { lazily } from "../pi/lazy.ts";
+import { notify } from "../pi/part.ts";
 import { compositionOf } from "../sdk/composition.ts";
 import { PipaBaseFeature, type PipaBaseFeatureConstructor, PipaEvent } from "../sdk/feature.ts";
+import { PipaStore } from "../sdk/store.ts";
 import { registerNativeTool, registerOnce } from "../sdk/tool.ts";
 import type { Dependencies, PipaApi } from "../sdk/types.ts";
-import { crewOf, TaskRepository, TeammateRepository } from "./repositories.ts";
+import { crewOf, LEFT_AT_WORK, TaskRepository, TeammateRepository } from "./repositories.ts";
 
 /** The `task` tool, the task guard and the panel. It provides `task`. */
 export class TaskFeature extends PipaBaseFeature {
@@ -20,8 +27,27 @@ export class TaskFeature extends PipaBaseFeature {
   }
 
   @PipaEvent("session_start")
-  async restoreTeam(_event: unknown, pipa: PipaApi): Promise<void> {
-    if (pipa.session.role === "main" && loadAddon().hasCrew(homedir(), pipa.sessionId)) {
+  async restoreTeam({ reason }: SessionStartEvent, pipa: PipaApi): Promise<void> {
+    if (pipa.session.role !== "main") {
+      return;
+    }
+    if (PipaStore.get(LEFT_AT_WORK)) {
+      PipaStore.set(LEFT_AT_WORK, false);
+      notify(
+        pipa.context,
+        "The teammates of the last session are paused. /resume it to let them go on.",
+        "info",
+      );
+      if (reason === "fork") {
+        const content =
+          "This session is a fork. Its teammates and tasks stayed with the original, so no result will come.";
+        pipa.sendMessage(
+          { customType: "bosun-nudge", content, display: false },
+          { deliverAs: "nextTurn" },
+        );
+      }
+    }
+    if (loadAddon().hasCrew(homedir(), pipa.sessionId)) {
       await (await crewOf(pipa)).send(pipa.sessionId, { type: "tick" });
     }
   }
@@ -40,9 +66,9 @@ export class TeammateFeature extends PipaBaseFeature {
     registerOnce(pi, "team", {
       description: "Watch, steer or stop teammates, or switch team mode on or off",
       getArgumentCompletions: async (prefix) =>
-        (await import("./command.ts")).complete(this.pipa, prefix),
+        (await lazily(() => import("./command.ts"))).complete(this.pipa, prefix),
       handler: async (args, context) =>
-        (await import("./command.ts")).runTeamCommand(this.pipa, args, context),
+        (await lazily(() => import("./command.ts"))).runTeamCommand(this.pipa, args, context),
     });
     return { teammate: { retrieve: () => teammates } };
   }

@@ -1,5 +1,6 @@
 import type { ExtensionAPI, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { loadAddon } from "../addon/load.ts";
+import { lazily } from "../pi/lazy.ts";
 import { startFeatures } from "../sdk/apply.ts";
 import { agentDir, isTrusted, projectFiles } from "../sdk/config.ts";
 import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
@@ -51,7 +52,7 @@ export class TeamModeFeature extends PipaBaseFeature {
     this.isOn = isOn;
     this.pipa.context.ui.setStatus("team", isOn ? "team mode" : undefined);
     if (isOn) {
-      const { OPINIONS } = await import("./opinions.ts");
+      const { OPINIONS } = await lazily(() => import("./opinions.ts"));
       const slots = OPINIONS.map((Feature) => ({ Feature, isOn: () => this.isOn }));
       await startFeatures(this.#pi, this.pipa, this.#start, slots);
     }

@@ -41,7 +41,7 @@ export interface Reply {
 }
 
 export interface Mail {
-  text: string;
+  texts: string[];
   ids: string[];
 }
 

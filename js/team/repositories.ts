@@ -3,15 +3,21 @@
 
 import type { Repository, ToolOutcome } from "../../index.d.ts";
 import { Finder } from "../api/repository.ts";
+import { lazily } from "../pi/lazy.ts";
 import { compositionOf } from "../sdk/composition.ts";
 import type { Task, TaskChanges, Teammate } from "../sdk/team-types.ts";
 import type { PipaApi } from "../sdk/types.ts";
 import type { Crew } from "./crew.ts";
 
+/** In `PipaStore`: whether the user has just left a session whose teammates were at work. */
+export const LEFT_AT_WORK = "pi-bosun/left-at-work";
+
 /** The team that the session of `pipa` is on. */
 export function crewOf(pipa: PipaApi): Promise<Crew> {
   const { family } = compositionOf(pipa);
-  family.crew ??= import("./crew.ts").then(({ Crew }) => new Crew(family.pi, family.main ?? pipa));
+  family.crew ??= lazily(() => import("./crew.ts")).then(
+    ({ Crew }) => new Crew(family.pi, family.main ?? pipa),
+  );
   return family.crew;
 }
 

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import type {
   ExtensionAPI,
   ExtensionContext,
+  SessionEntry,
   TurnEndEvent,
   TurnEndEventResult,
 } from "@earendil-works/pi-coding-agent";
@@ -19,6 +20,7 @@ interface Message {
   customType: string;
   content: string;
   display: boolean;
+  details: { ids: string[] };
 }
 
 export class Seat {
@@ -28,6 +30,8 @@ export class Seat {
   #pending: Mail[] = [];
   /** The letters that have gone into the history since the last turn. */
   #read: string[] = [];
+  /** Those that were in it before a restart, which may not have been struck off. */
+  #inHistory = new Set<string>();
   /** Whether pending mail has to wait for the next run, and not start one. */
   #isHeld = false;
   /** Whether the crew itself is cutting the run short, so that its end is no news. */
@@ -44,6 +48,11 @@ export class Seat {
   attach(pi: ExtensionAPI, context: ExtensionContext): void {
     this.#session = { pi, context };
     this.#isRunning = !context.isIdle();
+    const idsIn = (entry: SessionEntry): string[] =>
+      entry.type === "custom_message" && entry.customType === MESSAGE_TYPE
+        ? (Object(entry.details).ids ?? [])
+        : [];
+    this.#inHistory = new Set(context.sessionManager.getBranch().flatMap(idsIn));
     pi.on("before_agent_start", async () => {
       this.#isRunning = true;
       this.#last = undefined;
@@ -65,10 +74,10 @@ export class Seat {
     pi.on("agent_settled", ({ aborted }) => this.#settle(aborted));
   }
 
-  deliver(mail: Mail): void {
+  /** Keeps mail for the end of the running turn, or for {@link flush}. */
+  receive(mail: Mail): void {
     this.#pending.push(mail);
     this.#isHeld = false;
-    this.flush();
   }
 
   markRead(ids: string[]): void {
@@ -82,10 +91,15 @@ export class Seat {
     if (!this.#session || isKept || this.#pending.length === 0) {
       return;
     }
-    if (this.#session.context.isIdle()) {
-      this.#session.pi.sendMessage(this.#takePending() as Message, { triggerTurn: true });
-    } else {
+    if (!this.#session.context.isIdle()) {
       this.#retry = setTimeout(() => this.flush(), RETRY_MS).unref();
+      return;
+    }
+    const message = this.#takePending();
+    if (message) {
+      this.#session.pi.sendMessage(message, { triggerTurn: true });
+    } else {
+      void this.#crew.report(this.#id, { type: "stopped", aborted: false });
     }
   }
 
@@ -171,9 +185,14 @@ export class Seat {
   }
 
   #takePending(): Message | undefined {
-    const mail = this.#pending.splice(0);
-    this.markRead(mail.flatMap(({ ids }) => ids));
-    const content = mail.map(({ text }) => text).join("\n\n");
-    return mail.length > 0 ? { customType: MESSAGE_TYPE, content, display: true } : undefined;
+    const letters = this.#pending
+      .splice(0)
+      .flatMap(({ ids, texts }) => ids.map((id, index) => ({ id, text: texts[index] })));
+    const ids = letters.map(({ id }) => id);
+    this.markRead(ids);
+    const texts = letters.filter(({ id }) => !this.#inHistory.has(id)).map(({ text }) => text);
+    return texts.length > 0
+      ? { customType: MESSAGE_TYPE, content: texts.join("\n\n"), display: true, details: { ids } }
+      : undefined;
   }
 }

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { loadAddon, messageOf } from "../addon/load.ts";
+import { lazily } from "../pi/lazy.ts";
 import type { PipaSessionIdentity } from "../sdk/types.ts";
 import type { Crew } from "./crew.ts";
 import { findModel } from "./models.ts";
@@ -32,10 +33,11 @@ export class TeammateSession {
 
   deliver(mail: Mail): void {
     // Not a step, or it could miss the end of the turn that is waiting for it.
-    this.seat.deliver(mail);
+    this.seat.receive(mail);
     this.#step(async () => {
+      await this.#crew.takeTurn();
       if (!this.session && !this.identity.isStopping) {
-        const { openSession } = await import("./open-session.ts");
+        const { openSession } = await lazily(() => import("./open-session.ts"));
         this.session = await openSession(this.#crew, this, this.#launch);
       }
       this.seat.flush();

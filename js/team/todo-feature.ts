@@ -1,5 +1,6 @@
 import { loadAddon } from "../addon/load.ts";
 import { TodoRepository } from "../api/todos.ts";
+import { lazily } from "../pi/lazy.ts";
 import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
 import { config } from "../sdk/session.ts";
 import { forwardEvents, registerNativeTool } from "../sdk/tool.ts";
@@ -36,7 +37,7 @@ export class TodoFeature extends PipaBaseFeature {
       return;
     }
     this.#hasShown = true;
-    const { showChecklist } = await import("./checklist.ts");
+    const { showChecklist } = await lazily(() => import("./checklist.ts"));
     if (!this.pipa.session.isStopping) {
       showChecklist(this.pipa.context, todos, config(this.pipa).tasks.maxVisible);
     }

@@ -44,7 +44,10 @@ impl Crew {
             return Err(invalid("That is you."));
         }
         self.post_checked(&reader, self.roster[sender].signature(), kind, content)?;
-        self.roster[sender].askers.retain(|asker| *asker != reader);
+        self.roster[sender]
+            .progress
+            .askers
+            .retain(|asker| *asker != reader);
         // Being told something by its parent is new work. Being asked is not.
         if kind != Kind::Question && self.roster[reader.as_str()].parent_id() == Some(sender) {
             self.give_new_work(&reader);
@@ -90,7 +93,7 @@ impl Crew {
 
     /// Sends `text` to everyone whose question `id` has seen. Returns who they were.
     pub(super) fn answer_askers(&mut self, id: &str, text: &str) -> Vec<String> {
-        let askers = std::mem::take(&mut self.roster[id].askers);
+        let askers = std::mem::take(&mut self.roster[id].progress.askers);
         for asker in &askers {
             self.post(asker, self.roster[id].signature(), Kind::Urgent, text);
         }
@@ -105,8 +108,8 @@ impl Crew {
             .iter()
             .filter(|letter| letter.kind == Kind::Question);
         for asker in questions.filter_map(Letter::sender_id) {
-            if !member.askers.iter().any(|known| known == asker) {
-                member.askers.push(asker.to_owned());
+            if !member.progress.askers.iter().any(|known| known == asker) {
+                member.progress.askers.push(asker.to_owned());
             }
         }
         if self.config.persist_messages && !letters.is_empty() {
@@ -114,11 +117,7 @@ impl Crew {
             member.inbox.archive(&letters).ok();
         }
         Mail {
-            text: letters
-                .iter()
-                .map(Letter::show)
-                .collect::<Vec<_>>()
-                .join("\n\n"),
+            texts: letters.iter().map(Letter::show).collect(),
             ids: letters.into_iter().map(|letter| letter.id).collect(),
         }
     }
@@ -158,7 +157,8 @@ impl Crew {
                 let is_ours = |letter: &Letter| {
                     letter.kind == Kind::Question && letter.sender_id() == Some(id)
                 };
-                other.askers.iter().any(|asker| asker == id) || other.inbox.unsent().any(is_ours)
+                other.progress.askers.iter().any(|asker| asker == id)
+                    || other.inbox.unsent().any(is_ours)
             })
     }
 
@@ -183,7 +183,7 @@ impl Crew {
             return None;
         };
         Some(Mail {
-            text,
+            texts: vec![text],
             ids: Vec::new(),
         })
     }
@@ -227,7 +227,7 @@ impl Crew {
     pub(super) fn give_new_work(&mut self, id: &str) {
         if self.roster.get(id).is_some() {
             let member = &mut self.roster[id];
-            member.has_news = true;
+            member.progress.has_news = true;
             member.nudges = 0;
             if member.state == State::Failed {
                 member.state = State::Idle;

@@ -136,6 +136,7 @@ impl Crew {
                 }
             }
             let unanswered = member
+                .progress
                 .askers
                 .iter()
                 .filter(|asker| !self.waits.iter().any(|wait| wait.waiter == **asker));
@@ -169,15 +170,16 @@ impl Crew {
             .collect();
         self.change_tasks(caller, |board| {
             let graph = Graph::new(board.tasks);
-            let is_kept = |task: &Task| {
-                let is_lent = !goals.contains(&task.id) && !ids.contains(&task.creator_id);
-                is_lent || graph.waiting_for(&task.id).any(|other| !is_theirs(other))
-            };
-            let fates: Vec<(String, bool)> = board
+            let is_lent =
+                |task: &Task| !goals.contains(&task.id) && !ids.contains(&task.creator_id);
+            let staying = board
                 .tasks
                 .iter()
-                .filter(|task| is_theirs(task))
-                .map(|task| (task.id.clone(), is_kept(task)))
+                .filter(|task| task.is_open() && (!is_theirs(task) || is_lent(task)));
+            let needed = graph.with_blockers(staying);
+            let theirs = board.tasks.iter().filter(|task| is_theirs(task));
+            let fates: Vec<(String, bool)> = theirs
+                .map(|task| (task.id.clone(), needed.contains(task.id.as_str())))
                 .collect();
             let mut kept = Vec::new();
             for (id, is_kept) in fates {

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::inbox::Inbox;
 use super::protocol::Brief;
 use crate::error::Result;
-use crate::sys::store::Fields;
+use crate::sys::files;
+use crate::sys::store::{Fields, ListFile};
 use crate::team::identity::Identity;
 use crate::team::roles::Role;
 
@@ -21,22 +22,18 @@ pub struct Member {
     pub is_open: bool,
     /// When it last did anything.
     pub active_at: u64,
-    /// The sessions whose questions it has seen, and not answered.
-    pub askers: Vec<String>,
-    /// Whether its parent has yet to hear what came of its work.
-    pub has_news: bool,
+    pub progress: Progress,
+    /// As its file has it.
+    saved: Progress,
     /// Whether it has finished or paused a task since its context was last compacted.
     pub may_compact: bool,
     /// Whether its run was cut short, so that it has to be told to go on.
     pub was_interrupted: bool,
-    /// Its replies since its parent last heard from it.
-    pub replies: Vec<String>,
     /// The task that it was last told of.
     pub offer: Option<String>,
     pub nudges: usize,
     /// Failed requests in a row.
     pub errors: usize,
-    pub usage: Usage,
     /// The tool that it last called in this run.
     pub tool: Option<String>,
 }
@@ -71,7 +68,21 @@ pub enum State {
     Compacting,
 }
 
-#[derive(Default)]
+/// What a member owes to others and has used, which a restart must not wipe out.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Progress {
+    /// The sessions whose questions it has seen, and not answered.
+    pub askers: Vec<String>,
+    /// Whether its parent has yet to hear what came of its work.
+    pub has_news: bool,
+    /// Its replies since its parent last heard from it.
+    pub replies: Vec<String>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Usage {
     pub turns: usize,
     pub tokens_in: u64,
@@ -87,24 +98,40 @@ impl Member {
             parent_session_id: record.parent_session_id.clone(),
         };
         let folder = identity.folder(home)?;
+        let progress: Progress = progress_file(&folder).read()?.pop().unwrap_or_default();
         Ok(Self {
             inbox: Inbox::open(folder.clone())?,
             folder,
             state: State::Idle,
             is_open: record.parent_session_id.is_none(),
             active_at: now,
-            askers: Vec::new(),
-            has_news: false,
+            saved: progress.clone(),
+            progress,
             may_compact: false,
             was_interrupted: false,
-            replies: Vec::new(),
+
             offer: None,
             nudges: 0,
             errors: 0,
-            usage: Usage::default(),
+
             tool: None,
             record,
         })
+    }
+
+    /// Writes its progress, if that has changed. After a failure the next call tries again.
+    pub fn save_progress(&mut self) {
+        let replace = |stored: &mut Vec<Progress>| {
+            *stored = vec![self.progress.clone()];
+            Ok(())
+        };
+        if self.progress != self.saved
+            && files::create_private_folder(&self.folder)
+                .and_then(|()| progress_file(&self.folder).update(replace))
+                .is_ok()
+        {
+            self.saved = self.progress.clone();
+        }
     }
 
     pub fn id(&self) -> &str {
@@ -131,4 +158,8 @@ impl Member {
     pub fn signature(&self) -> String {
         format!("{} <{}>", self.name(), self.id())
     }
+}
+
+fn progress_file(folder: &Path) -> ListFile {
+    ListFile::new(folder.join("progress.json"))
 }

@@ -99,6 +99,7 @@ impl Crew {
         self.now = now;
         let result = self.run(id, command);
         self.supervise();
+        self.roster.save_progress();
         Reply {
             error: result
                 .as_ref()

@@ -155,10 +155,10 @@ pub enum Effect {
     End { id: String },
 }
 
-/// Some letters, as one text.
+/// Some letters: the text of each, and its id. A note of our own has none.
 #[derive(Default, Serialize)]
 pub struct Mail {
-    pub(super) text: String,
+    pub(super) texts: Vec<String>,
     pub(super) ids: Vec<String>,
 }
 

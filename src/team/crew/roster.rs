@@ -38,10 +38,8 @@ impl Roster {
                 .as_ref()
                 .is_some_and(|parent| members.contains_key(parent))
             {
-                let member = Member {
-                    was_interrupted: true,
-                    ..Member::open(home, record, now)?
-                };
+                let mut member = Member::open(home, record, now)?;
+                member.was_interrupted = true;
                 members.insert(member.id().to_owned(), member);
             }
         }
@@ -95,6 +93,10 @@ impl Roster {
 
     pub fn remove(&mut self, id: &str) -> Option<Member> {
         self.members.shift_remove(id)
+    }
+
+    pub fn save_progress(&mut self) {
+        self.members.values_mut().for_each(Member::save_progress);
     }
 
     pub fn save(&self) -> Result<()> {

@@ -13,6 +13,8 @@ use crate::team::roles::{Role, Roles, normal_name};
 use crate::team::tasks::{Changes, Graph, Status, tool};
 
 const POLICY: &str = include_str!("../../../js/prompts/teammate.md");
+/// Pi leaves these off by default, though they can do no more than `read`.
+const SEARCH_TOOLS: [&str; 3] = ["grep", "find", "ls"];
 const TEAM_TOOLS: [&str; 3] = ["task", "teammates", "todo"];
 
 impl Crew {
@@ -257,9 +259,16 @@ impl Crew {
     }
 }
 
+/// A role gets no tool that the main agent has been denied.
 fn find_tool<'a>(around: &'a Surroundings, name: &str) -> Option<&'a String> {
-    around
+    let may_read = around.active_tools.iter().any(|tool| tool == "read");
+    let for_reading = around
         .all_tools
         .iter()
+        .filter(|tool| may_read && SEARCH_TOOLS.contains(&tool.as_str()));
+    around
+        .active_tools
+        .iter()
+        .chain(for_reading)
         .find(|tool| tool.eq_ignore_ascii_case(name))
 }

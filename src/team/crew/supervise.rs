@@ -65,6 +65,10 @@ impl Crew {
     }
 
     fn stop_overruns(&mut self) {
+        for id in self.ids_of(|member| member.state == State::Compacting && self.is_overdue(member))
+        {
+            self.interrupt(&id);
+        }
         for id in self.ids_of(|member| member.state == State::Running && !member.is_main()) {
             let member = &self.roster[id.as_str()];
             let is_waiting = self.waits.iter().any(|wait| wait.waiter == id);
@@ -114,7 +118,7 @@ impl Crew {
             return false;
         } else if self.active_tasks(id).next().is_some() {
             self.chase(id);
-        } else if member.has_news {
+        } else if member.progress.has_news {
             self.report(id);
         } else if member.may_compact {
             self.roster[id].may_compact = false;
@@ -174,7 +178,7 @@ impl Crew {
         if self.nudge(id, &text) {
             return;
         }
-        self.roster[id].has_news = true;
+        self.roster[id].progress.has_news = true;
         let outcome = self.change_tasks(id, |board| {
             for task in board
                 .tasks
@@ -207,8 +211,8 @@ impl Crew {
             .open_tasks(id)
             .any(|task| task.status == Status::Pending);
         let member = &mut self.roster[id];
-        member.has_news = false;
-        let replies = std::mem::take(&mut member.replies).join("\n\n");
+        member.progress.has_news = false;
+        let replies = std::mem::take(&mut member.progress.replies).join("\n\n");
         let (parent, signature) = (
             member.parent_id().unwrap_or_default().to_owned(),
             member.signature(),
@@ -247,7 +251,7 @@ impl Crew {
         let limits = &self.config.teammate;
         let has_mail = || member.state == State::Idle && member.inbox.unsent().next().is_some();
         let is_spare = || {
-            !member.has_news
+            !member.progress.has_news
                 && !has_mail()
                 && self.open_tasks(id).next().is_none()
                 && self.roster.under(id).next().is_none()
@@ -257,6 +261,7 @@ impl Crew {
             State::Running if !self.waits.iter().any(|wait| wait.waiter == id) => {
                 limits.stall_timeout_ms
             }
+            State::Compacting => limits.stall_timeout_ms,
             State::Idle | State::Failed if is_spare() => limits.idle_timeout_ms,
             _ => return None,
         };

@@ -49,7 +49,7 @@ impl Host {
                     .entry(id.clone())
                     .or_default()
                     .extend(mail.ids.clone());
-                self.shown += &mail.text;
+                self.shown += &mail.texts.concat();
             }
         }
         reply

@@ -139,7 +139,7 @@ impl Crew {
             );
             match member.parent_id() {
                 Some(parent) => {
-                    let (usage, parent) = (&member.usage, self.roster[parent].name());
+                    let (usage, parent) = (&member.progress.usage, self.roster[parent].name());
                     format!(
                         "{line} under {parent}, {} tokens in, {} out: {}",
                         usage.tokens_in, usage.tokens_out, member.record.goal
@@ -155,8 +155,8 @@ impl Crew {
         let mail = self.take_mail(id, |_| true);
         let text = match self.roster[id].inbox.unsent().count() {
             _ if mail.ids.is_empty() => "No messages.".to_owned(),
-            0 => mail.text,
-            left => format!("{}\n\n{left} more are waiting.", mail.text),
+            0 => mail.texts.join("\n\n"),
+            left => format!("{}\n\n{left} more are waiting.", mail.texts.join("\n\n")),
         };
         outcome(text, json!({ "read": mail.ids }))
     }

@@ -80,12 +80,12 @@ impl Crew {
             member.was_interrupted = false;
             member.active_at = self.now;
             let has_unread = member.inbox.letters.iter().any(|letter| letter.is_sent);
-            if member.has_news
+            if member.progress.has_news
                 || has_unread
-                || !member.askers.is_empty()
+                || !member.progress.askers.is_empty()
                 || self.active_tasks(&id).next().is_some()
             {
-                self.roster[id.as_str()].has_news = true;
+                self.roster[id.as_str()].progress.has_news = true;
                 self.post(
                     &id,
                     TEAM.to_owned(),
@@ -115,7 +115,10 @@ impl Crew {
                 open.join(", ")
             ),
         };
-        let text = format!("Failed: {cause}{advice}");
+        let mut text = format!("Failed: {cause}{advice}");
+        for reply in std::mem::take(&mut self.roster[id].progress.replies) {
+            text += &format!("\n\nEarlier it said: {reply}");
+        }
         // Whoever has asked must not wait for it, whether it has seen the question or not.
         let unseen = self.roster[id]
             .inbox
@@ -125,15 +128,16 @@ impl Crew {
             .filter_map(|letter| letter.sender_id().map(str::to_owned))
             .collect();
         let member = &mut self.roster[id];
-        member.askers.extend(unseen);
+        member.progress.askers.extend(unseen);
         member
+            .progress
             .askers
             .extend(member.record.parent_session_id.clone());
-        member.askers.sort();
-        member.askers.dedup();
+        member.progress.askers.sort();
+        member.progress.askers.dedup();
         member.state = State::Failed;
         member.active_at = self.now;
-        member.has_news = false;
+        member.progress.has_news = false;
         member.tool = None;
         self.answer_askers(id, &text);
     }
@@ -145,7 +149,7 @@ impl Crew {
             || format!("it has used its {most_turns} turns (bosun.team.teammate.maxTurns).");
         let limit = self
             .budget_reached()
-            .or_else(|| (member.usage.turns >= most_turns).then(out_of_turns));
+            .or_else(|| (member.progress.usage.turns >= most_turns).then(out_of_turns));
         limit.filter(|_| !member.is_main())
     }
 
@@ -171,10 +175,10 @@ impl Crew {
 
     fn count(&mut self, id: &str, turn: &Turn) {
         let member = &mut self.roster[id];
-        member.usage.turns += 1;
-        member.usage.tokens_in += turn.tokens_in;
-        member.usage.tokens_out += turn.tokens_out;
-        member.usage.cost += turn.cost;
+        member.progress.usage.turns += 1;
+        member.progress.usage.tokens_in += turn.tokens_in;
+        member.progress.usage.tokens_out += turn.tokens_out;
+        member.progress.usage.cost += turn.cost;
         member.errors = if turn.ending == Ending::Error {
             member.errors + 1
         } else {
@@ -197,12 +201,12 @@ impl Crew {
         let parent_has_it = member
             .parent_id()
             .is_none_or(|parent| told.iter().any(|asker| asker == parent));
-        if member.has_news
+        if member.progress.has_news
             && !parent_has_it
             && !text.trim().is_empty()
-            && !member.replies.contains(&text)
+            && !member.progress.replies.contains(&text)
         {
-            member.replies.push(text);
+            member.progress.replies.push(text);
         }
     }
 

@@ -47,9 +47,9 @@ impl Crew {
             "folder": member.folder,
             "taskId": task.map(|task| &task.id),
             "tool": member.tool,
-            "tokens_in": member.usage.tokens_in,
-            "tokens_out": member.usage.tokens_out,
-            "cost": member.usage.cost,
+            "tokens_in": member.progress.usage.tokens_in,
+            "tokens_out": member.progress.usage.tokens_out,
+            "cost": member.progress.usage.cost,
         })
     }
 }

@@ -101,7 +101,7 @@ impl Crew {
         Ok(outcome)
     }
 
-    /// Tells one idle member of one ready task that is its own, or is meant for its role.
+    /// Gives one idle member one ready task that is its own, or tells it of one for its role.
     /// Returns whether there was such a pair.
     pub(super) fn offer_work(&mut self, ids: &[String]) -> bool {
         let graph = Graph::new(&self.tasks);
@@ -141,11 +141,20 @@ impl Crew {
             "The task {} is ready. Call `task` with `start` to take it.",
             task.label()
         );
+        let is_its_own = task.owner.is_some() && !self.roster.is_main(&id);
         let task_id = task.id.clone();
         self.roster[id.as_str()].offer = Some(task_id.clone());
-        self.offers.insert((task_id, id.clone()));
-        self.post(&id, TEAM.to_owned(), Kind::Urgent, &text);
+        self.offers.insert((task_id.clone(), id.clone()));
+        if !is_its_own || self.start_for_owner(&task_id).is_err() {
+            self.post(&id, TEAM.to_owned(), Kind::Urgent, &text);
+        }
         true
+    }
+
+    /// That saves the owner a turn, and has it nudged if it then does nothing.
+    fn start_for_owner(&mut self, task_id: &str) -> Result<()> {
+        let main = self.roster.main().id().to_owned();
+        self.change_tasks(&main, |board| board.start_for_owner(board.find(task_id)?))
     }
 
     fn with_board<R>(
@@ -222,10 +231,10 @@ impl Crew {
             }
             _ => return self.give_new_work(id),
         };
-        self.roster[id].has_news = true;
+        self.roster[id].progress.has_news = true;
         if !task.is_open() {
             // The report says more than what was said along the way.
-            self.roster[id].replies.clear();
+            self.roster[id].progress.replies.clear();
         }
         self.roster[id].may_compact |=
             self.config.teammate.compact_after_task_action && !task.is_active();

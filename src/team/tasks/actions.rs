@@ -1,87 +1,12 @@
 //! Who may do what to a task, and when.
 
-use std::path::Path;
-
-use serde::Deserialize;
-
 use super::report::Report;
-use super::{Dependency, Graph, Owner, Status, Strength, Task};
+use super::{Board, Changes, Graph, Status, Task, may_claim};
 use crate::error::{ErrorKind, Result, invalid};
-use crate::sys::{files, text};
-use crate::team::roles::normal_name;
 
 const MAX_TASKS: usize = 2000;
-const MAX_NAME_CHARACTERS: usize = 100;
-const MAX_DESCRIPTION_BYTES: usize = 64 << 10;
-
-/// What the rules need to know of the team. Each `&str` is a session id.
-pub trait People {
-    /// Whether this is the main agent.
-    fn is_main(&self, id: &str) -> bool;
-    /// Whether they are still on the team.
-    fn is_present(&self, id: &str) -> bool;
-    /// Who they report to.
-    fn parent_of(&self, id: &str) -> Option<&str>;
-    /// Their role.
-    fn role_of(&self, id: &str) -> &str;
-    /// Whether their tools can change files.
-    fn may_write(&self, id: &str) -> bool;
-    /// Who is meant by a name or an id.
-    fn owner(&self, reference: &str) -> Result<Owner>;
-}
-
-/// The tasks, as one caller is about to change them. After an error they must be thrown away.
-pub struct Board<'a> {
-    /// All of them.
-    pub tasks: &'a mut Vec<Task>,
-    /// The team.
-    pub people: &'a dyn People,
-    /// The session that acts.
-    pub caller: &'a str,
-    /// The project's folder.
-    pub cwd: &'a Path,
-    /// Where reports go by default.
-    pub reports: &'a Path,
-    /// Milliseconds since 1970.
-    pub now: u64,
-}
-
-/// Fields to set. Tasks and people may be named by name or by id.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-#[allow(missing_docs, reason = "they are those of `Task`")]
-pub struct Changes {
-    pub name: Option<String>,
-    pub description: Option<String>,
-    pub blocked_by: Option<Vec<Dependency>>,
-    pub parent_task_id: Option<String>,
-    pub squad: Option<String>,
-    pub role: Option<String>,
-    pub owner: Option<String>,
-    pub output_directory: Option<String>,
-}
 
 impl Board<'_> {
-    /// Where the task with this id or name is.
-    pub fn find(&self, reference: &str) -> Result<usize> {
-        let reference = reference.trim();
-        let by_id = self.tasks.iter().position(|task| task.id == reference);
-        by_id.or_else(|| self.named(reference)).ok_or_else(|| {
-            let reference = text::headline(reference);
-            ErrorKind::NotFound.because(format!(
-                "No task has the id or name \"{reference}\". `list` shows them."
-            ))
-        })
-    }
-
-    /// Where the task with this name is, in any letter case.
-    pub fn named(&self, name: &str) -> Option<usize> {
-        let name = name.to_lowercase();
-        self.tasks
-            .iter()
-            .position(|task| task.name.to_lowercase() == name)
-    }
-
     /// Adds a task, which is `wanted` to be pending or active. A blocked one is pending anyway.
     pub fn instantiate(&mut self, id: String, changes: Changes, wanted: Status) -> Result<usize> {
         if self.tasks.len() >= MAX_TASKS {
@@ -92,6 +17,7 @@ impl Board<'_> {
         if changes.name.is_none() {
             return Err(invalid("`instantiate` needs `name`."));
         }
+        self.check_not_waiting()?;
         let index = self.tasks.len();
         self.tasks.push(Task {
             id,
@@ -141,6 +67,14 @@ impl Board<'_> {
         let claimants = role.map_or("its owner".to_owned(), |role| format!("a {role}"));
         self.require(may_claim(self.people, self.caller, task), task, &claimants)?;
         self.activate(index)
+    }
+
+    /// Starts a pending task, which keeps its owner.
+    pub fn start_for_owner(&mut self, index: usize) -> Result<()> {
+        self.expect(index, &[Status::Pending])?;
+        self.check_unblocked(index)?;
+        self.tasks[index].status = Status::InProgress;
+        Ok(())
     }
 
     /// The first ready task that the caller may claim: its own before any other.
@@ -264,291 +198,10 @@ impl Board<'_> {
         removed
     }
 
-    /// Brings each parent's status in line with its children's. Call it after any change.
-    pub fn sync_parents(&mut self) {
-        loop {
-            let graph = Graph::new(self.tasks);
-            let out_of_line = self
-                .tasks
-                .iter()
-                .enumerate()
-                .find_map(|(index, task)| Some((index, self.synced_status(&graph, task)?)));
-            match out_of_line {
-                Some((index, status)) => self.tasks[index].status = status,
-                None => return,
-            }
-        }
-    }
-
-    fn synced_status<'a>(&self, graph: &Graph<'a>, task: &'a Task) -> Option<Status> {
-        let children = graph.children(task);
-        let is_idle =
-            !children.is_empty() && children.iter().all(|child| child.status == Status::Pending);
-        // A teammate with no task in progress loses the right to work.
-        let is_teammates = task.owner_id().is_some_and(|id| !self.people.is_main(id));
-        match task.status {
-            Status::Pending
-                if children.iter().any(|child| child.is_active()) && !graph.is_blocked(task) =>
-            {
-                Some(Status::InProgress)
-            }
-            Status::InProgress if is_idle && !is_teammates => Some(Status::Pending),
-            _ => None,
-        }
-    }
-
-    fn apply(&mut self, index: usize, changes: Changes) -> Result<()> {
-        let held_by = self.blocker_ids(index);
-        let has_new_links = changes.blocked_by.is_some() || changes.parent_task_id.is_some();
-        self.tasks[index] = self.changed(index, changes)?;
-        if !has_new_links {
-            return Ok(());
-        }
-
-        let cyclic: Vec<_> = Graph::new(self.tasks)
-            .in_cycles()
-            .iter()
-            .map(|task| task.label())
-            .collect();
-        if !cyclic.is_empty() {
-            return Err(invalid(format!(
-                "That would make a cycle, of {}.",
-                cyclic.join(", ")
-            )));
-        }
-        let still_held_by = self.blocker_ids(index);
-        let frees_it = held_by.iter().any(|id| !still_held_by.contains(id));
-        let task = &self.tasks[index];
-        self.require(
-            !frees_it || self.has_say_over(task),
-            task,
-            "its creator or the main agent, as that lifts a hard dependency,",
-        )?;
-        if task.is_open() {
-            self.reopen_ancestors(index);
-        }
-        self.hold_back_under(index);
-        Ok(())
-    }
-
-    fn changed(&self, index: usize, changes: Changes) -> Result<Task> {
-        let mut task = self.tasks[index].clone();
-        let id_of = |reference: &str| {
-            self.find(reference)
-                .map(|index| self.tasks[index].id.clone())
-        };
-        let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
-        if let Some(name) = changes.name {
-            task.name = self.checked_name(index, &name)?;
-        }
-        if let Some(description) = changes.description {
-            if description.len() > MAX_DESCRIPTION_BYTES {
-                return Err(ErrorKind::Limit.because(
-                    "A goal or description can have 64 KB at most. Put the rest in a file.",
-                ));
-            }
-            task.description = description;
-        }
-        if let Some(dependencies) = changes.blocked_by {
-            let resolve = |dependency: Dependency| {
-                Ok(Dependency {
-                    id: id_of(&dependency.id)?,
-                    ..dependency
-                })
-            };
-            task.blocked_by = dependencies
-                .into_iter()
-                .map(resolve)
-                .collect::<Result<_>>()?;
-        }
-        if let Some(parent) = changes.parent_task_id {
-            task.parent_task_id = unless_empty(parent)
-                .map(|parent| id_of(&parent))
-                .transpose()?;
-            let parent = self
-                .tasks
-                .iter()
-                .find(|other| task.parent_task_id.as_ref() == Some(&other.id));
-            task.squad = task.squad.or_else(|| parent?.squad.clone());
-        }
-        if let Some(squad) = changes.squad {
-            task.squad = unless_empty(text::headline(&squad));
-        }
-        if let Some(role) = changes.role {
-            task.owner = task.owner.filter(|_| task.status != Status::Pending);
-            task.role = Some(if role == "*" {
-                role
-            } else {
-                normal_name(&role)
-            });
-        }
-        if let Some(owner) = changes.owner {
-            task.owner = Some(self.people.owner(&owner)?);
-        }
-        if let Some(folder) = changes.output_directory {
-            self.require(
-                self.people.may_write(self.caller),
-                &task,
-                "a role that can write files, as that sets `outputDirectory`,",
-            )?;
-            task.output_directory =
-                files::normalize(&self.cwd.join(files::expand_home(folder.as_ref())))
-                    .display()
-                    .to_string();
-        }
-        Ok(task)
-    }
-
-    fn checked_name(&self, index: usize, name: &str) -> Result<String> {
-        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
-        if !(1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()) {
-            return Err(invalid(format!(
-                "`name` must have 1 to {MAX_NAME_CHARACTERS} characters."
-            )));
-        }
-        match self.named(&name).filter(|other| *other != index) {
-            Some(other) => Err(invalid(format!(
-                "The task {} has that name already.",
-                self.tasks[other].label()
-            ))),
-            None => Ok(name),
-        }
-    }
-
     fn activate(&mut self, index: usize) -> Result<()> {
         self.check_unblocked(index)?;
         self.tasks[index].status = Status::InProgress;
         self.tasks[index].owner = Some(self.people.owner(self.caller)?);
         Ok(())
     }
-
-    fn set_open(&mut self, index: usize) {
-        let is_blocked = !self.blocker_ids(index).is_empty();
-        self.tasks[index].status = if is_blocked {
-            Status::Pending
-        } else {
-            Status::InProgress
-        };
-        self.tasks[index].completed_at = None;
-    }
-
-    fn reopen_ancestors(&mut self, index: usize) {
-        let graph = Graph::new(self.tasks);
-        let closed: Vec<String> = graph
-            .lineage(&self.tasks[index])
-            .filter(|task| !task.is_open())
-            .map(|task| task.id.clone())
-            .collect();
-        for index in closed
-            .iter()
-            .filter_map(|id| self.find(id).ok())
-            .collect::<Vec<_>>()
-        {
-            self.set_open(index);
-        }
-    }
-
-    /// A task that has just become blocked goes back to pending, and so do its parts.
-    fn hold_back_under(&mut self, index: usize) {
-        let graph = Graph::new(self.tasks);
-        let is_under = |task| {
-            graph
-                .lineage(task)
-                .any(|above| above.id == self.tasks[index].id)
-        };
-        let must_wait: Vec<bool> = self
-            .tasks
-            .iter()
-            .map(|task| task.is_active() && is_under(task) && graph.is_blocked(task))
-            .collect();
-        for (task, _) in self
-            .tasks
-            .iter_mut()
-            .zip(must_wait)
-            .filter(|(_, must_wait)| *must_wait)
-        {
-            task.status = Status::Pending;
-        }
-    }
-
-    fn blocker_ids(&self, index: usize) -> Vec<String> {
-        let blockers = Graph::new(self.tasks).open_dependencies(&self.tasks[index], Strength::Hard);
-        blockers.iter().map(|task| task.id.clone()).collect()
-    }
-
-    fn check_unblocked(&self, index: usize) -> Result<()> {
-        let task = &self.tasks[index];
-        match Graph::new(self.tasks)
-            .open_dependencies(task, Strength::Hard)
-            .first()
-        {
-            Some(blocker) => Err(invalid(format!(
-                "{} is blocked by {}, which is {}.",
-                task.label(),
-                blocker.label(),
-                blocker.status.name()
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    fn has_say_over(&self, task: &Task) -> bool {
-        task.creator_id == self.caller || self.people.is_main(self.caller)
-    }
-
-    /// A task whose owner is gone is anyone's.
-    fn require_owner(&self, index: usize) -> Result<()> {
-        let task = &self.tasks[index];
-        let owner = task.owner_id().filter(|id| self.people.is_present(id));
-        self.require(owner.is_none_or(|id| id == self.caller), task, "its owner")
-    }
-
-    fn require(&self, is_allowed: bool, task: &Task, who: &str) -> Result<()> {
-        match is_allowed {
-            true => Ok(()),
-            false => Err(invalid(format!(
-                "Only {who} may do that to {}.{}",
-                task.label(),
-                ownership(task)
-            ))),
-        }
-    }
-
-    fn expect(&self, index: usize, statuses: &[Status]) -> Result<()> {
-        let task = &self.tasks[index];
-        let wanted = statuses[statuses.len() - 1].name();
-        match statuses.contains(&task.status) {
-            true => Ok(()),
-            false => Err(invalid(format!(
-                "{} is {}, not {wanted}.{}",
-                task.label(),
-                task.status.name(),
-                ownership(task)
-            ))),
-        }
-    }
-}
-
-/// Whether `claimant` may take a pending task: its own, one for its role, one that comes down from
-/// whoever it works for, or one whose owner is gone.
-pub fn may_claim(people: &dyn People, claimant: &str, task: &Task) -> bool {
-    match task.owner_id().filter(|id| people.is_present(id)) {
-        Some(owner) => {
-            std::iter::successors(Some(claimant), |id| people.parent_of(id)).any(|id| id == owner)
-        }
-        None => {
-            people.is_main(claimant)
-                || task
-                    .role
-                    .as_deref()
-                    .is_none_or(|role| role == "*" || role == people.role_of(claimant))
-        }
-    }
-}
-
-fn ownership(task: &Task) -> String {
-    task.owner
-        .as_ref()
-        .map(|owner| format!(" Its owner is {}.", owner.name))
-        .unwrap_or_default()
 }

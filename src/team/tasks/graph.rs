@@ -1,6 +1,6 @@
 //! What follows from the links between tasks.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Status, Strength, Task};
 use crate::sys::cycles;
@@ -94,6 +94,18 @@ impl<'a> Graph<'a> {
             .iter()
             .filter(|task| task.is_open())
             .filter(waits)
+    }
+
+    /// The ids of `tasks`, of the open tasks that block them, of those that block these, and so on.
+    pub fn with_blockers(&self, tasks: impl Iterator<Item = &'a Task>) -> HashSet<&'a str> {
+        let mut found = HashSet::default();
+        let mut open: Vec<&Task> = tasks.collect();
+        while let Some(task) = open.pop() {
+            if found.insert(task.id.as_str()) {
+                open.extend(self.open_dependencies(task, Strength::Hard));
+            }
+        }
+        found
     }
 
     /// The tasks that would wait for themselves, by dependencies of either strength or by parents.

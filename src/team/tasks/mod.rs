@@ -3,13 +3,17 @@
 //! The rules here know nothing of files or sessions. `crew` runs them under the store's lock.
 
 mod actions;
+mod board;
+mod changes;
 mod graph;
+mod parents;
 mod report;
 #[cfg(test)]
 mod tests;
 pub mod tool;
 
-pub use actions::{Board, Changes, People, may_claim};
+pub use board::{Board, People, may_claim};
+pub use changes::Changes;
 pub use graph::Graph;
 use serde::{Deserialize, Serialize};
 

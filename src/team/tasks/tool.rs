@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::actions::may_claim;
 use super::report::Report;
-use super::{Board, Changes, Dependency, Graph, Status, Strength, Task};
+use super::{Board, Changes, Dependency, Graph, Status, Strength, Task, may_claim};
 use crate::error::{Result, invalid};
 use crate::pi::tool::{self, Arguments, Definition, Outcome};
 use crate::sys::store::Fields;
