@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BacklogRepository, DocsRepository } from "pi-bosun";
-import { bosunCli, modules, Sandbox } from "../../__test__/harness/sandbox.js";
+import { bosunCli, Sandbox } from "../../__test__/harness/sandbox.js";
 import { obeyPrompt } from "../../__test__/harness/scripted-llm.js";
 import { crashWriters } from "../../__test__/project/support/crash-writers.js";
 import { compare, format, percentile, speedRow } from "../measure.js";
+import { installPeer } from "../peers.js";
 import { Corpus } from "./corpus.js";
 
 const DATE = "2026-01-01T10:00:00.000Z";
@@ -59,6 +60,7 @@ async function timed(work) {
 export async function* cli(context) {
   const ours = projectWith(context, 1000);
   const peer = projectWith(context, 1000, "peer");
+  const modules = installPeer("backlog.md@1.52.0");
   const binary = join(modules, `backlog.md-${process.platform}-${process.arch}/backlog`);
   // Into a file, since the peer exits before a pipe has taken a long list.
   const run = ({ sandbox }, program, args) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { join } from "node:path";
-import { modules, packageRoot, Sandbox } from "../../__test__/harness/sandbox.js";
+import { packageRoot, Sandbox } from "../../__test__/harness/sandbox.js";
 import { until } from "../../__test__/harness/wait.js";
 import {
   complete,
@@ -12,6 +12,8 @@ import {
   teammates,
 } from "../../__test__/team/support/team.js";
 import { compare, format, percentile, speedRow } from "../measure.js";
+
+import { installPeer } from "../peers.js";
 
 const PROBE = join(import.meta.dirname, "probe.ts");
 const ROOMY = { teammate: { maxDirectTeammates: 100, maxTeammates: 100, maxNudges: 0 } };
@@ -49,7 +51,7 @@ export async function* start(context) {
   const [ours, peer] = await compare(
     5,
     runner([packageRoot], spawn("scout", GOAL)),
-    runner([join(modules, "pi-subagents")], {
+    runner([join(installPeer("pi-subagents@0.88.1"), "pi-subagents")], {
       tool: "subagent",
       input: { agent: "scout", task: GOAL, async: false },
     }),
