@@ -114,7 +114,7 @@ test("doctor passes a sound install, and names each fault in settings and data",
   assert.match(install.warnings[0], /pi install/);
   assert.match(
     settings.problems.join("\n"),
-    /^.*no-such-agent.*\n.*bosun\.typo is not a setting.*\n.*maxVisible must be.*$/,
+    /^.*no-such-agent.*\n.*bosun\.typo is not a setting.*\n.*maxVisible cannot be used.*$/,
   );
   assert.ok(docs.problems[0].includes(join(sandbox.project, ".pi/docs/bad.md")));
   assert.match(backlog.summary, /^0 backlog items .*, and 1 to import/);
