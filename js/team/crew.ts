@@ -130,7 +130,9 @@ export class Crew {
       arguments: args,
       surroundings,
     });
-    const { ticket, read, removed } = Object(outcome.data);
+    const { id, ticket, read, removed } = Object(outcome.data);
+    // A new teammate gets under way before its parent does anything more.
+    await this.teammates.get(id)?.caughtUp();
     if (removed) {
       await this.ended();
     }

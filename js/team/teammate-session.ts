@@ -65,12 +65,17 @@ export class TeammateSession {
     );
   }
 
+  /** Resolves once all that it was told to do so far is done, or has taken too long. */
+  caughtUp(): Promise<void> {
+    return patiently(this.#steps);
+  }
+
   /** Closes the session, whatever state it is in, and ends the processes that it started. */
   async end(): Promise<void> {
     this.identity.isStopping = true;
     this.seat.interrupt();
     this.seat.detach();
-    await patiently(this.#steps);
+    await this.caughtUp();
     const { session } = this;
     if (session) {
       await patiently(session.abort());
