@@ -47,6 +47,17 @@ pub struct Arguments {
     asked_for: Vec<&'static str>,
 }
 
+impl Outcome {
+    /// An outcome with no events.
+    pub fn new(text: String, data: Value) -> Self {
+        Self {
+            text,
+            data,
+            events: Vec::new(),
+        }
+    }
+}
+
 impl Definition {
     /// A tool that takes one of `actions`, and any of `properties`.
     pub fn new(

@@ -72,10 +72,7 @@ pub fn excerpt(text: &str, max_characters: usize) -> String {
 
 /// The last `max_bytes` of `text` at most, cut between characters.
 pub fn tail(text: &str, max_bytes: usize) -> &str {
-    let earliest = text.len().saturating_sub(max_bytes);
-    (earliest..text.len())
-        .find_map(|start| text.get(start..))
-        .unwrap_or_default()
+    &text[text.ceil_char_boundary(text.len().saturating_sub(max_bytes))..]
 }
 
 /// `text`, or its start and end where it is longer than `max_bytes`.
@@ -83,7 +80,7 @@ pub fn shorten(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
     }
-    let start_length = text.len() - tail(text, text.len() - max_bytes / 2).len();
+    let start_length = text.ceil_char_boundary(max_bytes / 2);
     format!(
         "{}\n[…]\n{}",
         &text[..start_length],

@@ -108,11 +108,7 @@ impl Todos {
             true => "The checklist is empty.".to_owned(),
             false => todos.iter().map(Todo::line).collect::<Vec<_>>().join("\n"),
         };
-        Ok(Outcome {
-            text,
-            data: json!(todos),
-            events: Vec::new(),
-        })
+        Ok(Outcome::new(text, json!(todos)))
     }
 
     fn clear(&self) -> Result<Outcome> {

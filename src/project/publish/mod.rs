@@ -26,6 +26,7 @@ use self::retype::Retype;
 pub use self::slug::slug;
 use self::staging::Staging;
 use crate::error::{ErrorKind, IoContext, Result, invalid};
+use crate::sys::store::off_thread;
 
 /// A document to publish.
 #[derive(Clone, Debug)]
@@ -101,7 +102,7 @@ async fn publish_with(
     let _cancel_on_drop = cancelled.clone().drop_guard();
 
     let staging = Staging::wait_for_turn(&root).await?;
-    let job = blocking(move || {
+    let job = off_thread(move || {
         let outline = Arc::new(Outline::new(pages));
         let job = Job {
             site_name,
@@ -123,7 +124,7 @@ async fn publish_with(
             Renderer::BuiltIn
         }
     };
-    blocking(move || job.finish(renderer, notes)).await
+    off_thread(move || job.finish(renderer, notes)).await
 }
 
 /// Builds the site with Retype where it is installed, and returns whose task the site is.
@@ -170,14 +171,6 @@ impl Job {
             notes,
         })
     }
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(|error| ErrorKind::Internal.because(format!("Publishing failed: {error}")))?
 }
 
 fn file_url(path: &Path) -> Result<Url> {

@@ -8,9 +8,10 @@ use std::time::Duration;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{Renderer, blocking, write_file};
+use super::{Renderer, write_file};
 use crate::error::{Error, IoContext, Result, invalid};
 use crate::sys::files::{read_if_present, try_lock};
+use crate::sys::store::off_thread;
 
 /// Lists the files of an output folder, so that they can be told from the user's.
 const MANIFEST: &str = ".pi-bosun-files";
@@ -44,7 +45,7 @@ impl Staging {
     pub async fn wait_for_turn(root: &Path) -> Result<Self> {
         loop {
             let root = root.to_owned();
-            if let Some(staging) = blocking(move || Self::try_begin(&root)).await? {
+            if let Some(staging) = off_thread(move || Self::try_begin(&root)).await? {
                 return Ok(staging);
             }
             tokio::time::sleep(LOCK_RETRY).await;

@@ -5,7 +5,7 @@
 
 use super::Crew;
 use super::inbox::{Kind, Letter};
-use super::member::State;
+
 use super::protocol::{Effect, Mail};
 use crate::error::{ErrorKind, Result, invalid};
 use crate::sys::store::Fields;
@@ -217,10 +217,7 @@ impl Crew {
         let letter = self.letter(from, kind, content);
         let member = &mut self.roster[reader];
         member.inbox.add(letter)?;
-        if member.state == State::Failed {
-            member.state = State::Idle;
-            member.errors = 0;
-        }
+        member.forgive_failure();
         Ok(())
     }
 
@@ -229,10 +226,7 @@ impl Crew {
             let member = &mut self.roster[id];
             member.progress.has_news = true;
             member.nudges = 0;
-            if member.state == State::Failed {
-                member.state = State::Idle;
-                member.errors = 0;
-            }
+            member.forgive_failure();
         }
     }
 

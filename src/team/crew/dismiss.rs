@@ -64,11 +64,7 @@ impl Crew {
                 handed_back.join(", ")
             );
         }
-        Ok(Outcome {
-            text,
-            data,
-            events: Vec::new(),
-        })
+        Ok(Outcome::new(text, data))
     }
 
     /// The user ends one teammate, or all. Returns a sentence that says what happened.

@@ -154,6 +154,14 @@ impl Member {
         matches!(self.state, State::Running | State::Compacting)
     }
 
+    /// Lets a member that has failed be woken again.
+    pub fn forgive_failure(&mut self) {
+        if self.state == State::Failed {
+            self.state = State::Idle;
+            self.errors = 0;
+        }
+    }
+
     /// How a letter names its sender.
     pub fn signature(&self) -> String {
         format!("{} <{}>", self.name(), self.id())

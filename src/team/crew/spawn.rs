@@ -66,11 +66,7 @@ impl Crew {
             format!("Warning: its role names the tool `{tool}`, which this session does not have.")
         }));
         data["taskId"] = json!(task_id);
-        Ok(Outcome {
-            text: lines.join("\n"),
-            data,
-            events: Vec::new(),
-        })
+        Ok(Outcome::new(lines.join("\n"), data))
     }
 
     /// The roles that `id` may start.

@@ -99,13 +99,13 @@ impl Crew {
         let action = given.action;
         given.finish()?;
         if action == "chat" {
-            return Ok(outcome(
+            return Ok(Outcome::new(
                 String::new(),
                 json!({ "ticket": self.ask(id, &to, message)? }),
             ));
         }
         let reader = self.send(id, &to, Kind::Deferred, message)?;
-        Ok(outcome(
+        Ok(Outcome::new(
             format!("Sent to {}.", self.roster[reader.as_str()].name()),
             json!({ "teammateId": reader }),
         ))
@@ -121,7 +121,7 @@ impl Crew {
         let data = startable
             .iter()
             .map(|role| json!({ "name": role.name, "description": role.description }));
-        outcome(lines.join("\n") + &warnings(&roles), data.collect())
+        Outcome::new(lines.join("\n") + &warnings(&roles), data.collect())
     }
 
     fn list_members(&self, id: &str) -> Outcome {
@@ -148,7 +148,7 @@ impl Crew {
                 None => line,
             }
         });
-        outcome(lines.collect::<Vec<_>>().join("\n"), members.into())
+        Outcome::new(lines.collect::<Vec<_>>().join("\n"), members.into())
     }
 
     fn read_inbox(&mut self, id: &str) -> Outcome {
@@ -158,7 +158,7 @@ impl Crew {
             0 => mail.texts.join("\n\n"),
             left => format!("{}\n\n{left} more are waiting.", mail.texts.join("\n\n")),
         };
-        outcome(text, json!({ "read": mail.ids }))
+        Outcome::new(text, json!({ "read": mail.ids }))
     }
 
     fn roles(&self, around: &Surroundings) -> Roles {
@@ -176,12 +176,4 @@ fn warnings(roles: &Roles) -> String {
         .take(10)
         .map(|problem| format!("\nWarning: {problem}"))
         .collect()
-}
-
-fn outcome(text: String, data: Value) -> Outcome {
-    Outcome {
-        text,
-        data,
-        events: Vec::new(),
-    }
 }

@@ -121,11 +121,10 @@ pub fn call(board: &mut Board<'_>, mut given: Arguments) -> Result<Outcome> {
             .take(10)
             .map(|other| format!("Now ready: {}", row(&graph, other))),
     );
-    Ok(Outcome {
-        text: lines.join("\n").trim_end().to_owned(),
-        data: json!(task),
-        events: Vec::new(),
-    })
+    Ok(Outcome::new(
+        lines.join("\n").trim_end().to_owned(),
+        json!(task),
+    ))
 }
 
 /// Gives the task's place, or the task itself if it is gone. All arguments are read before
@@ -264,11 +263,7 @@ fn list(board: &Board<'_>, mut given: Arguments) -> Result<Outcome> {
     } else {
         lines.join("\n")
     };
-    Ok(Outcome {
-        text,
-        data: json!(page),
-        events: Vec::new(),
-    })
+    Ok(Outcome::new(text, json!(page)))
 }
 
 fn squad_status(board: &Board<'_>, mut given: Arguments) -> Result<Outcome> {
@@ -290,11 +285,7 @@ fn squad_status(board: &Board<'_>, mut given: Arguments) -> Result<Outcome> {
         "pending": count(|task| task.status == Status::Pending),
         "progress": format!("{}%", 100 * completed / tasks.len().max(1)),
     });
-    Ok(Outcome {
-        text: data.to_string(),
-        data,
-        events: Vec::new(),
-    })
+    Ok(Outcome::new(data.to_string(), data))
 }
 
 fn is_in(task: &Task, squad: &str) -> bool {

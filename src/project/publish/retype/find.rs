@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::Retype;
 use crate::error::{ErrorKind, Result};
-use crate::project::publish::blocking;
 use crate::sys::process::run::SearchPath;
+use crate::sys::store::off_thread;
 
 const PROBE_LIMIT: Duration = Duration::from_secs(20);
 const LAUNCHER: &str = "node_modules/retypeapp/retype.js";
@@ -19,7 +19,7 @@ impl Retype {
     pub async fn find(search_path: &OsStr, root: &Path) -> Result<Option<Self>> {
         let search_path = SearchPath::new(search_path, root);
         let start = root.to_owned();
-        let Some(package) = blocking(move || Ok(Package::nearest(&start))).await? else {
+        let Some(package) = off_thread(move || Ok(Package::nearest(&start))).await? else {
             return on_path(&search_path, root).await;
         };
         match package.launch(&search_path).await {

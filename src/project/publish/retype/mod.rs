@@ -8,9 +8,10 @@ use std::time::Duration;
 use regex_lite::Regex;
 use serde_json::json;
 
-use super::{Job, Renderer, blocking, write_file};
+use super::{Job, Renderer, write_file};
 use crate::error::{ErrorKind, Result};
 use crate::sys::process::run::Command;
+use crate::sys::store::off_thread;
 use crate::sys::text::excerpt;
 
 const BUILD_LIMIT: Duration = Duration::from_secs(180);
@@ -30,7 +31,7 @@ impl Retype {
         let site = job.staging.site_by(Renderer::Retype);
         let (config_file, config) = (scratch.join(CONFIG_FILE), config(job));
         let outline = job.outline.clone();
-        blocking(move || {
+        off_thread(move || {
             let mut pages = outline.nodes.iter().map(|node| &node.page);
             if let Some(page) = pages.find(|page| includes_file(&page.body)) {
                 return Err(ErrorKind::Unsupported.because(format!(
