@@ -8,6 +8,7 @@ mod guard;
 mod powershell;
 mod programs;
 mod protected;
+pub mod read_only;
 pub mod shell;
 mod writes;
 

@@ -44,6 +44,8 @@ pub struct Invocation {
     pub folder: PathBuf,
     /// What its first word names.
     pub callee: Callee,
+    /// The variables that the line has assigned since the invocation before it.
+    pub assigned: Vec<String>,
     /// The places in the list of the invocations whose output it would run as code.
     pub code_from: Range<usize>,
 }

@@ -56,6 +56,11 @@ impl<'a> Options<'a> {
         self.given.iter().any(|(given, _)| means(given, names))
     }
 
+    /// Whether no option but `names` was given.
+    pub fn has_only(&self, names: &str) -> bool {
+        self.given.iter().all(|(given, _)| means(given, names))
+    }
+
     /// The first value given for any of `names`.
     pub fn value(&self, names: &str) -> Option<&Word> {
         self.values(names).next()

@@ -12,6 +12,8 @@ use super::{Options, Word};
 pub struct Scope {
     /// `$1` and those after it, as far as they are known.
     pub parameters: VecDeque<Word>,
+    /// The variables that have been assigned since this was last emptied.
+    pub assigned: Vec<String>,
     pushed_folders: Vec<Word>,
     variables: HashMap<Rc<str>, Word>,
     /// What each assignment replaced, so that a subshell is undone without having been copied.
@@ -47,10 +49,12 @@ impl Scope {
         let Some((target, value)) = assignment.text.split_once('=') else {
             return;
         };
-        match target.split_once(['+', '[']) {
-            Some((name, _)) => self.set(name, Word::unknown()),
-            None => self.set(target, assignment.with_text(value)),
-        }
+        let (name, value) = match target.split_once(['+', '[']) {
+            Some((name, _)) => (name, Word::unknown()),
+            None => (target, assignment.with_text(value)),
+        };
+        self.assigned.push(name.to_owned());
+        self.set(name, value);
     }
 
     /// The working folder.

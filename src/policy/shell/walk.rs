@@ -329,6 +329,7 @@ impl Walker {
             words: words.to_vec(),
             redirections,
             folder,
+            assigned: std::mem::take(&mut self.scope.assigned),
             ..Invocation::default()
         });
         Ok(self.found.len() - 1)
