@@ -20,6 +20,8 @@ export interface Task {
   artifactFile?: string;
   reopenReason?: string;
   pauseReason?: string;
+  /** Set for a step of a plan, which only its own teammate may complete or pause. */
+  isStep?: true;
   creatorId: string;
   /** Milliseconds since 1970. */
   createdAt: number;
@@ -154,6 +156,8 @@ export interface PipaConfig {
   persistMessages: boolean;
   /** Whether the end of a run raises a toast in team mode. Default: true. */
   toasts: boolean;
+  /** The model of a teammate whose role names none. Default: that of its parent. */
+  defaultModel: string | null;
   tasks: PipaTasksConfig;
   teammate: PipaTeammateConfig;
   permissions: {

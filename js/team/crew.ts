@@ -16,7 +16,7 @@ import { availableModels, modelName } from "./models.ts";
 import type { Command, Effect, Mail, Reply, View } from "./protocol.ts";
 import { LEFT_AT_WORK } from "./repositories.ts";
 import { Seat, USAGE_KIND } from "./seat.ts";
-import { TeammateSession } from "./teammate-session.ts";
+import { endProcessesOf, TeammateSession } from "./teammate-session.ts";
 
 /** The longest delay that `setTimeout` takes. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
@@ -113,17 +113,9 @@ export class Crew {
 
   /** Runs the `teammates` tool as the session of `pipa`. */
   async callTeammates(pipa: PipaApi, args: object, signal?: AbortSignal): Promise<ToolOutcome> {
-    const { context, sessionId } = pipa;
+    const { sessionId } = pipa;
     const needsRoles = ["instantiate", "list"].includes(Reflect.get(args, "action"));
-    const files = needsRoles ? projectFiles(pipa) : undefined;
-    const surroundings = {
-      isTrusted: await isTrusted(pipa, files?.teammates ?? files?.rules ?? null, true),
-      model: context.model && modelName(context.model),
-      thinking: context.thinkingLevel,
-      models: availableModels(context),
-      activeTools: this.pi.getActiveTools(),
-      allTools: this.pi.getAllTools().map((tool) => tool.name),
-    };
+    const surroundings = await this.#surroundings(pipa, needsRoles);
     signal?.throwIfAborted();
     const outcome = await this.send<ToolOutcome>(sessionId, {
       type: "teammates",
@@ -143,9 +135,28 @@ export class Crew {
     return { text: mail.texts.join("\n\n"), data: ticket || read ? {} : outcome.data };
   }
 
+  /** Has teammates work through the steps of a plan. */
+  async runBatch(batch: object): Promise<void> {
+    const surroundings = await this.#surroundings(this.main, true);
+    await this.send(this.main.sessionId, { type: "runBatch", batch, surroundings });
+  }
+
   /** Resolves once the teammates that were dismissed are gone, which takes seconds at most. */
   async ended(): Promise<void> {
     await Promise.all(this.#endings);
+  }
+
+  async #surroundings(pipa: PipaApi, needsRoles: boolean): Promise<object> {
+    const { context } = pipa;
+    const files = needsRoles ? projectFiles(pipa) : undefined;
+    return {
+      isTrusted: await isTrusted(pipa, files?.teammates ?? files?.rules ?? null, true),
+      model: context.model && modelName(context.model),
+      thinking: context.thinkingLevel,
+      models: availableModels(context),
+      activeTools: this.pi.getActiveTools(),
+      allTools: this.pi.getAllTools().map((tool) => tool.name),
+    };
   }
 
   async #answer(id: string, ticket: string, signal?: AbortSignal): Promise<Mail> {
@@ -223,12 +234,14 @@ export class Crew {
   }
 
   #end(id: string): void {
-    const ending = this.teammates.get(id)?.end();
+    // One that has no session here may have left processes behind in a Pi that was killed.
+    const ending = this.teammates.get(id)?.end() ?? endProcessesOf(id);
     this.teammates.delete(id);
-    if (ending) {
-      this.#endings.add(ending);
-      void ending.then(() => this.#endings.delete(ending));
-    }
+    this.#endings.add(ending);
+    void ending.finally(() => {
+      this.#endings.delete(ending);
+      return this.report(this.main.sessionId, { type: "ended", teammate: id });
+    });
   }
 
   /** What is on disk stays, so that the session can be resumed. */

@@ -14,6 +14,7 @@ import {
   SettingsManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
+import { isReadOnly, judgeByGate } from "../pi/gate.ts";
 import { startFeatures } from "../sdk/apply.ts";
 import { compositionOf, startComposition } from "../sdk/composition.ts";
 import { buildPipaApi } from "../sdk/session.ts";
@@ -21,7 +22,7 @@ import type { Crew } from "./crew.ts";
 import { findModel } from "./models.ts";
 import { PermissionFeature } from "./permission-feature.ts";
 import type { Launch } from "./protocol.ts";
-import type { TeammateSession } from "./teammate-session.ts";
+import { PROCESS_MARK, type TeammateSession } from "./teammate-session.ts";
 
 export async function openSession(
   crew: Crew,
@@ -61,11 +62,13 @@ export async function openSession(
     resourceLoader.reload(),
   ]);
 
-  const [variable, id] = teammate.processMark;
   const bash = createBashToolDefinition(cwd, {
     commandPrefix: settingsManager.getShellCommandPrefix(),
     shellPath: settingsManager.getShellPath(),
-    spawnHook: (spawn) => ({ ...spawn, env: { ...spawn.env, [variable]: id } }),
+    spawnHook: (spawn) => ({
+      ...spawn,
+      env: { ...spawn.env, [PROCESS_MARK]: teammate.identity.id },
+    }),
   });
   const { session } = await createAgentSession({
     cwd,
@@ -124,18 +127,16 @@ function compose(pi: ExtensionAPI, crew: Crew, { identity, seat }: TeammateSessi
       Features.map((Feature) => ({ Feature, isOn: () => true })),
     );
   });
+  pi.on("tool_call", (event, context) => judgeByGate(crew.pi, pi, event, context));
   pi.on("tool_call", async ({ toolName, input }) => {
     if (identity.isStopping) {
       return undefined;
     }
     const { action } = Object(input);
-    const isReadOnly = pi
-      .getAllTools()
-      .some((tool) => tool.name === toolName && tool.annotations?.readOnlyHint);
     const call = {
       tool: toolName,
       action: typeof action === "string" ? action : undefined,
-      isReadOnly,
+      isReadOnly: isReadOnly(pi, toolName),
     };
     const reason = await crew.send<string | null>(identity.id, { type: "toolCall", ...call });
     return reason ? { block: true, reason } : undefined;

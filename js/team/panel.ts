@@ -87,10 +87,13 @@ export function taskLine(task: Task, view: View, theme: Theme): string {
   return `${theme.fg("dim", `· ${oneLine(facts)}`)}  ${oneLine(task.name)}`;
 }
 
-/** The open tasks that no teammate's line shows. */
+/** The open tasks that neither a teammate's line nor a plan's checklist shows. */
 export function otherTasks({ tasks, teammates }: View): Task[] {
   return tasks.filter(
-    (task) => task.status !== "completed" && !teammates.some((mate) => mate.taskId === task.id),
+    (task) =>
+      task.status !== "completed" &&
+      !task.isStep &&
+      !teammates.some((mate) => mate.taskId === task.id),
   );
 }
 

@@ -15,7 +15,9 @@ export type Command =
   | { type: "stop"; teammate?: string }
   | { type: "nextModel"; current: string }
   | { type: "configure"; config: object }
-  | { type: "started" | "compacted" | "freeModel" | "view" | "tick" };
+  | { type: "runBatch"; batch: object; surroundings: object }
+  | { type: "ended"; teammate: string }
+  | { type: "started" | "dropBatch" | "compacted" | "freeModel" | "view" | "tick" };
 
 export interface Spending {
   tokensIn: number;

@@ -13,6 +13,9 @@ import { Seat } from "./seat.ts";
 /** How long each step of stopping may take. A provider or a tool may ignore its abort. */
 const PATIENCE_MS = 1500;
 
+/** Holds a teammate's id in its shell commands, which pass it on to whatever they leave running. */
+export const PROCESS_MARK = "PI_BOSUN_TEAMMATE";
+
 export class TeammateSession {
   readonly seat: Seat;
   readonly identity: PipaSessionIdentity;
@@ -81,13 +84,8 @@ export class TeammateSession {
       await patiently(session.abort());
       await patiently(session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" }));
       session.dispose();
-      await loadAddon().endMarkedProcesses(this.processMark.join("="));
     }
-  }
-
-  /** A variable that its shell commands get, and pass on to whatever they leave running. */
-  get processMark(): [string, string] {
-    return ["PI_BOSUN_TEAMMATE", this.identity.id];
+    await endProcessesOf(this.identity.id);
   }
 
   fail(error: unknown): void {
@@ -101,6 +99,10 @@ export class TeammateSession {
   #step(step: () => unknown): void {
     this.#steps = this.#steps.then(step).catch((error) => this.fail(error));
   }
+}
+
+export function endProcessesOf(id: string): Promise<void> {
+  return loadAddon().endMarkedProcesses(`${PROCESS_MARK}=${id}`);
 }
 
 async function patiently(work: Promise<unknown> | undefined): Promise<void> {

@@ -20,6 +20,7 @@ pub struct Config {
     pub locale: Locale,
     pub persist_messages: bool,
     pub toasts: bool,
+    pub default_model: Option<String>,
     pub tasks: Tasks,
     pub teammate: Teammate,
     pub permissions: Permissions,
@@ -215,6 +216,7 @@ fn defaults() -> Value {
         "locale": "en",
         "persistMessages": false,
         "toasts": true,
+        "defaultModel": null,
         "tasks": { "maxVisible": 5 },
         "teammate": {
             "maxDirectTeammates": 5,

@@ -72,7 +72,10 @@ impl Crew {
         let main = self.roster.main().id().to_owned();
         let ids = match teammate {
             Some(teammate) => vec![self.roster.find(teammate)?.id().to_owned()],
-            None => self.ids_of(|member| member.parent_id() == Some(&main)),
+            None => {
+                self.cancel_run();
+                self.ids_of(|member| member.parent_id() == Some(&main))
+            }
         };
         let mut lines = Vec::new();
         for id in ids {
@@ -108,12 +111,15 @@ impl Crew {
             self.effects.push(Effect::End {
                 id: member.id().to_owned(),
             });
+            self.leaving.insert(member.id().to_owned());
             self.departed.push(member.name().to_owned());
             for letter in member
                 .inbox
                 .letters
                 .iter()
                 .filter(|letter| letter.kind.wakes())
+                // The task of a step comes in its parent's name, who never sent it.
+                .filter(|letter| letter.kind != Kind::Urgent || !member.record.is_for_step)
             {
                 let waits_for_it = |sender: &&str| {
                     letter.kind == Kind::Question
@@ -159,7 +165,9 @@ impl Crew {
     /// Deletes the open tasks of `ids`, bar those that were only lent to them or that others wait
     /// for, since deleting one would let those past it. These go to `caller`, and are named.
     fn give_up_tasks(&mut self, caller: &str, ids: &[String]) -> Result<Vec<String>> {
-        let is_theirs = |task: &Task| task.is_open() && ids.iter().any(|id| task.is_owned_by(id));
+        let is_theirs = |task: &Task| {
+            task.is_open() && !task.is_step && ids.iter().any(|id| task.is_owned_by(id))
+        };
         let goals: Vec<String> = ids
             .iter()
             .map(|id| self.roster[id.as_str()].record.goal_task_id.clone())

@@ -34,6 +34,8 @@ pub struct Member {
     pub nudges: usize,
     /// Failed requests in a row.
     pub errors: usize,
+    /// Why it last failed.
+    pub failure: String,
     /// The tool that it last called in this run.
     pub tool: Option<String>,
 }
@@ -54,6 +56,8 @@ pub struct Record {
     /// As it was defined when the member started.
     pub definition: Role,
     pub brief: Brief,
+    /// Whether it was started for one step of a plan, and reports to that and not to its parent.
+    pub is_for_step: bool,
     #[serde(flatten)]
     pub unknown: Fields,
 }
@@ -109,11 +113,10 @@ impl Member {
             progress,
             may_compact: false,
             was_interrupted: false,
-
             offer: None,
             nudges: 0,
             errors: 0,
-
+            failure: String::new(),
             tool: None,
             record,
         })

@@ -3,6 +3,7 @@
 //! [`Crew`] is a state machine. It takes a [`Command`] and the time, and answers with the
 //! [`Effect`]s that its host has to bring about. It starts no session, thread or timer itself.
 
+pub mod batch;
 mod chat;
 mod dismiss;
 mod inbox;
@@ -11,6 +12,7 @@ mod models;
 mod protocol;
 mod roster;
 mod spawn;
+mod staffing;
 mod supervise;
 #[cfg(test)]
 mod tests;
@@ -25,8 +27,10 @@ use foldhash::HashSet;
 use serde_json::{Value, json};
 
 use self::chat::Wait;
+use self::member::Member;
 pub use self::protocol::{Command, Effect, Options, Reply};
 use self::roster::Roster;
+use self::staffing::Run;
 use super::config::Config;
 use super::identity;
 use super::tasks::Task;
@@ -50,6 +54,10 @@ pub struct Crew {
     freed: HashSet<String>,
     /// The names of those who have left.
     departed: Vec<String>,
+    /// The sessions that the host has been told to end, and has not yet ended.
+    leaving: HashSet<String>,
+    /// The steps of a plan that are being worked through.
+    run: Option<Run>,
     waits: Vec<Wait>,
     /// The models that Pi has credentials for, as `provider/id`.
     models: Vec<String>,
@@ -69,11 +77,8 @@ impl Crew {
         let task_folder = identity::task_folder(&options.home, &options.main_id)?;
         let task_file = ListFile::new(task_folder.join("tasks.json"));
         let roster = Roster::open(&options.home, options.main_id, now)?;
-        let is_paused = roster
-            .all()
-            .any(|member| !member.is_main() || !member.inbox.letters.is_empty());
-        Ok(Self {
-            is_paused,
+        let mut crew = Self {
+            is_paused: false,
             roster,
             tasks: task_file.read()?,
             task_folder,
@@ -84,20 +89,26 @@ impl Crew {
             offers: HashSet::default(),
             freed: HashSet::default(),
             departed: Vec::new(),
+            leaving: HashSet::default(),
+            run: None,
             waits: Vec::new(),
             models: options.models,
             spent: options.spent,
-
             now,
             effects: Vec::new(),
             events: Vec::new(),
-        })
+        };
+        // Their plan hands out again what is left of them.
+        crew.clear_steps()?;
+        let has_work = |member: &Member| !member.is_main() || !member.inbox.letters.is_empty();
+        let is_paused = crew.roster.all().any(has_work);
+        Ok(Self { is_paused, ..crew })
     }
 
     /// Takes in what the session `id` did or asks, and works out all that follows from it.
     pub fn handle(&mut self, id: &str, command: Command, now: u64) -> Reply {
         self.now = now;
-        let result = self.run(id, command);
+        let result = self.obey(id, command);
         self.supervise();
         self.roster.save_progress();
         Reply {
@@ -108,14 +119,15 @@ impl Crew {
             result: result.unwrap_or_default(),
             effects: std::mem::take(&mut self.effects),
             events: std::mem::take(&mut self.events),
-            is_busy: !self.is_paused && self.roster.teammates().any(|member| member.is_busy()),
+            is_busy: !self.is_paused
+                && (self.run.is_some() || self.roster.teammates().any(Member::is_busy)),
             tick_in_ms: self
                 .next_deadline()
                 .map(|deadline| deadline.saturating_sub(now)),
         }
     }
 
-    fn run(&mut self, id: &str, command: Command) -> Result<Value> {
+    fn obey(&mut self, id: &str, command: Command) -> Result<Value> {
         self.roster.find(id)?;
         let told = |outcome: Outcome| json!(outcome);
         match command {
@@ -131,6 +143,12 @@ impl Crew {
             Command::NextModel { current } => return Ok(json!(self.move_on(id, &current))),
             Command::FreeModel => return Ok(json!(self.free_model(id))),
             Command::Configure { config } => self.config = *config,
+            Command::RunBatch {
+                batch,
+                surroundings,
+            } => self.start_run(*batch, surroundings)?,
+            Command::DropBatch => self.clear_steps()?,
+            Command::Ended { teammate } => drop(self.leaving.remove(&teammate)),
             Command::Started => self.note_start(id),
             Command::TurnEnded(turn) => self.note_turn(id, turn),
             Command::Stopped { aborted, error } => self.note_stop(id, aborted, error),

@@ -1,13 +1,39 @@
 //! Choosing a teammate's model, and moving it to another.
 
 use super::Crew;
-use super::protocol::Effect;
+use super::protocol::{Effect, Surroundings};
+use crate::error::{Result, invalid};
 use crate::team::config::CyclingEvent;
+use crate::team::roles::Role;
 
 /// Failed requests in a row after which a model is given up.
 const ERRORS_PER_MODEL: usize = 3;
 
 impl Crew {
+    /// The model of a new teammate: its role's, one of the cycle, the default, or its parent's.
+    pub(super) fn model_for(&self, role: &Role, around: &Surroundings) -> Result<String> {
+        let resolve = |wanted: &String, source: &str| {
+            self.resolve_model(wanted).cloned().ok_or_else(|| {
+                invalid(format!(
+                    "{source} names the model {wanted}, which is unknown, has no credentials, or cannot run a teammate."
+                ))
+            })
+        };
+        if let Some(wanted) = &role.model {
+            return resolve(wanted, &format!("The role {}", role.name));
+        }
+        match (self.free_model(""), &self.config.default_model) {
+            (Some(model), _) => Ok(model),
+            (None, Some(wanted)) => resolve(wanted, "bosun.team.defaultModel"),
+            (None, None) => around.model.clone().filter(|model| can_run_teammate(model)).ok_or_else(|| {
+                invalid(format!(
+                    "A teammate cannot use this session's model. Give the role {} a `model`, or set bosun.team.defaultModel in Pi's settings.",
+                    role.name
+                ))
+            }),
+        }
+    }
+
     /// The available model that `name` means: `provider/id`, or an id alone.
     pub(super) fn resolve_model(&self, name: &str) -> Option<&String> {
         let has_id = |model: &&String| {
@@ -15,11 +41,9 @@ impl Crew {
                 .split_once('/')
                 .is_some_and(|(_, id)| id.eq_ignore_ascii_case(name))
         };
-        let exact = self
-            .models
-            .iter()
-            .find(|model| model.eq_ignore_ascii_case(name));
-        exact.or_else(|| self.models.iter().find(has_id))
+        let usable = || self.models.iter().filter(|model| can_run_teammate(model));
+        let exact = usable().find(|model| model.eq_ignore_ascii_case(name));
+        exact.or_else(|| usable().find(has_id))
     }
 
     /// The first model of the cycle that no one but `id` is running on, or that may be shared.
@@ -110,4 +134,9 @@ impl Crew {
             });
         }
     }
+}
+
+/// A chat drives the one session that it is paired with.
+fn can_run_teammate(model: &str) -> bool {
+    !model.starts_with("chappie/")
 }

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::batch::Batch;
 use crate::pi::tool::Event;
 use crate::sys::store::Fields;
 use crate::team::config::Config;
+
+const WRITING_TOOLS: [&str; 4] = ["write", "edit", "bash", "powershell"];
 
 /// What a crew starts from.
 #[derive(Deserialize)]
@@ -35,6 +38,15 @@ pub enum Command {
     },
     /// A teammate is about to call any tool. Gives why it may not, or null.
     ToolCall(ToolCall),
+    /// Has teammates work through the steps of a plan, in place of any earlier ones.
+    RunBatch {
+        batch: Box<Batch>,
+        surroundings: Surroundings,
+    },
+    /// Ends that work, and tells no one.
+    DropBatch,
+    /// An [`Effect::End`] has been brought about.
+    Ended { teammate: String },
     /// Its agent has begun to run.
     Started,
     /// Its model has answered, and the tools have run.
@@ -182,4 +194,13 @@ pub struct Brief {
     pub(super) prompt: String,
     pub(super) thinking: Option<String>,
     pub(super) tools: Vec<String>,
+}
+
+impl Brief {
+    /// Whether its tools can change files.
+    pub(super) fn may_write(&self) -> bool {
+        self.tools
+            .iter()
+            .any(|tool| WRITING_TOOLS.contains(&tool.as_str()))
+    }
 }

@@ -11,8 +11,6 @@ use crate::sys::store::ListFile;
 use crate::sys::{files, text};
 use crate::team::tasks::{Owner, People};
 
-const WRITING_TOOLS: [&str; 4] = ["write", "edit", "bash", "powershell"];
-
 /// The members by session id. The main agent is first, and a parent comes before its teammates.
 pub struct Roster {
     members: IndexMap<String, Member>,
@@ -144,13 +142,7 @@ impl People for Roster {
     }
 
     fn may_write(&self, id: &str) -> bool {
-        self.is_main(id)
-            || self[id]
-                .record
-                .brief
-                .tools
-                .iter()
-                .any(|tool| WRITING_TOOLS.contains(&tool.as_str()))
+        self.is_main(id) || self[id].record.brief.may_write()
     }
 
     fn owner(&self, reference: &str) -> Result<Owner> {

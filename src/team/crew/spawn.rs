@@ -1,6 +1,6 @@
 //! Starting a teammate: the limits, what it inherits, and the task that holds its goal.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::Crew;
@@ -37,19 +37,8 @@ impl Crew {
             goal.description.clone().unwrap_or_default(),
         )?;
         let (id, name) = (record.session_id.clone(), record.name.clone());
-        self.roster
-            .insert(Member::open(&self.home, record, self.now)?);
-
-        let task_id = self
-            .roster
-            .save()
-            .and_then(|()| self.add_goal(parent, &id, goal))
-            .inspect_err(|_| {
-                self.roster.remove(&id);
-                self.roster.save().ok();
-            })?;
-        let mut data = self.describe(&self.roster[id.as_str()]);
-        self.emit("teammate_created", data.clone());
+        let task_id = record.goal_task_id.clone();
+        let mut data = self.enlist(record, |crew| crew.add_goal(parent, &id, goal))?;
 
         let graph = Graph::new(&self.tasks);
         let task = graph.get(&task_id).expect("it was just added");
@@ -69,6 +58,27 @@ impl Crew {
         Ok(Outcome::new(lines.join("\n"), data))
     }
 
+    /// Puts a teammate on the team, unless `give_task` fails. Returns its description.
+    pub(super) fn enlist(
+        &mut self,
+        record: Record,
+        give_task: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Value> {
+        let id = record.session_id.clone();
+        self.roster
+            .insert(Member::open(&self.home, record, self.now)?);
+        self.roster
+            .save()
+            .and_then(|()| give_task(self))
+            .inspect_err(|_| {
+                self.roster.remove(&id);
+                self.roster.save().ok();
+            })?;
+        let description = self.describe(&self.roster[id.as_str()]);
+        self.emit("teammate_created", description.clone());
+        Ok(description)
+    }
+
     /// The roles that `id` may start.
     pub(super) fn startable<'a>(&self, id: &str, roles: &'a Roles) -> Vec<&'a Role> {
         let member = &self.roster[id];
@@ -79,7 +89,12 @@ impl Crew {
             .collect()
     }
 
-    fn choose_role<'a>(&self, parent: &str, name: &str, roles: &'a Roles) -> Result<&'a Role> {
+    pub(super) fn choose_role<'a>(
+        &self,
+        parent: &str,
+        name: &str,
+        roles: &'a Roles,
+    ) -> Result<&'a Role> {
         let startable = self.startable(parent, roles);
         startable
             .iter()
@@ -132,7 +147,7 @@ impl Crew {
         Err(ErrorKind::Limit.because(refusal))
     }
 
-    fn new_record(
+    pub(super) fn new_record(
         &self,
         parent: &str,
         role: &Role,
@@ -140,18 +155,7 @@ impl Crew {
         around: &Surroundings,
         goal: String,
     ) -> Result<Record> {
-        let model = match &role.model {
-            Some(wanted) => self.resolve_model(wanted).cloned().ok_or_else(|| {
-                invalid(format!(
-                    "The role {} names the model {wanted}, which is unknown or has no credentials.",
-                    role.name
-                ))
-            })?,
-            None => self
-                .free_model("")
-                .or_else(|| around.model.clone())
-                .ok_or_else(|| invalid("This session has no model to give a teammate."))?,
-        };
+        let model = self.model_for(role, around)?;
         let mut tools: Vec<String> = match &role.tools {
             Some(wanted) => wanted
                 .iter()
@@ -230,7 +234,7 @@ impl Crew {
     }
 
     /// The goal is a part of the task that the parent is at, unless another is named.
-    fn add_goal(&mut self, parent: &str, id: &str, mut goal: Changes) -> Result<String> {
+    fn add_goal(&mut self, parent: &str, id: &str, mut goal: Changes) -> Result<()> {
         let member = &self.roster[id];
         let name = format!(
             "{}: {}",
@@ -249,9 +253,8 @@ impl Crew {
         goal.role = Some(member.record.definition.name.clone());
         let task_id = member.record.goal_task_id.clone();
         self.change_tasks(parent, |board| {
-            board.instantiate(task_id.clone(), goal, Status::Setup)
-        })?;
-        Ok(task_id)
+            board.instantiate(task_id, goal, Status::Setup).map(drop)
+        })
     }
 }
 

@@ -24,6 +24,7 @@ impl Crew {
         }
         // One step can be the cause of another: a report wakes a parent, whose silence ends a wait.
         loop {
+            self.advance_run();
             self.settle_waits();
             // Teammates before their parents, so that a parent gets their letters in one batch.
             let mut ids = self.ids_of(|member| member.state == State::Idle);
@@ -43,6 +44,7 @@ impl Crew {
             .filter_map(|member| self.deadline_of(member));
         members
             .chain(self.waits.iter().map(|wait| wait.deadline))
+            .chain(self.next_step_deadline())
             .min()
             .filter(|_| !self.is_paused)
     }
@@ -118,6 +120,8 @@ impl Crew {
             return false;
         } else if self.active_tasks(id).next().is_some() {
             self.chase(id);
+        } else if member.record.is_for_step {
+            return false;
         } else if member.progress.has_news {
             self.report(id);
         } else if member.may_compact {

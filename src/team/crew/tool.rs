@@ -161,7 +161,7 @@ impl Crew {
         Outcome::new(text, json!({ "read": mail.ids }))
     }
 
-    fn roles(&self, around: &Surroundings) -> Roles {
+    pub(super) fn roles(&self, around: &Surroundings) -> Roles {
         Roles::load(
             &ProjectFiles::find(&self.cwd, &self.home),
             around.is_trusted,

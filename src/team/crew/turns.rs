@@ -33,6 +33,8 @@ impl Crew {
         }
         match turn.ending {
             Ending::Reply => self.finish(id, turn.text),
+            // Its report is all that is wanted, so it is spared a last request.
+            Ending::Tools if self.has_ended_its_step(id) => self.finish(id, String::new()),
             Ending::Tools => self.deliver_between_turns(id),
             Ending::Error => self.cycle_on_error(id),
             Ending::Aborted => {}
@@ -75,6 +77,7 @@ impl Crew {
         if !std::mem::take(&mut self.is_paused) {
             return;
         }
+        self.restart_step_clocks();
         for id in self.ids_of(|member| member.was_interrupted) {
             let member = &mut self.roster[id.as_str()];
             member.was_interrupted = false;
@@ -129,13 +132,16 @@ impl Crew {
             .collect();
         let member = &mut self.roster[id];
         member.progress.askers.extend(unseen);
-        member
-            .progress
-            .askers
-            .extend(member.record.parent_session_id.clone());
+        if !member.record.is_for_step {
+            member
+                .progress
+                .askers
+                .extend(member.record.parent_session_id.clone());
+        }
         member.progress.askers.sort();
         member.progress.askers.dedup();
         member.state = State::Failed;
+        cause.clone_into(&mut member.failure);
         member.active_at = self.now;
         member.progress.has_news = false;
         member.tool = None;

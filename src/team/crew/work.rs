@@ -121,6 +121,7 @@ impl Crew {
             }
             None => {
                 !self.roster.is_main(id)
+                    && !self.roster[id].record.is_for_step
                     && may_claim(&self.roster, id, task)
                     && !is_considered(task)
             }
@@ -202,7 +203,9 @@ impl Crew {
             // A parent task that only follows its parts is no news.
             Some(owner)
                 if task.is_active()
-                    && (was != Some(Status::Pending) || !graph.has_open_children(task)) =>
+                    && (task.is_step
+                        || was != Some(Status::Pending)
+                        || !graph.has_open_children(task)) =>
             {
                 let text = format!(
                     "Your task is {}.\n\n{}",
@@ -217,13 +220,17 @@ impl Crew {
     }
 
     fn tell_parent(&mut self, id: &str, was: Option<Status>, task: &Task) {
-        let Some(parent) = self.roster.parent_of(id).map(str::to_owned) else {
+        let parent = self.roster.parent_of(id).map(str::to_owned);
+        let Some(parent) = parent.filter(|_| !self.roster[id].record.is_for_step) else {
             return;
         };
         let label = task.label();
         let reason = |reason: &Option<String>| reason.clone().unwrap_or_default();
         let text = match (was, task.status) {
-            (_, Status::Completed) => format!("Completed {label}. {}", quote_report(task)),
+            (_, Status::Completed) => format!(
+                "Completed {label}. {}",
+                quote_report(task, MAX_QUOTED_REPORT_BYTES)
+            ),
             (_, Status::Stopped) => format!("Paused {label}: {}", reason(&task.pause_reason)),
             (Some(Status::Stopped), Status::InProgress) => format!("Resumed {label}."),
             (Some(Status::Completed), _) => {
@@ -246,7 +253,7 @@ impl Crew {
     }
 }
 
-fn quote_report(task: &Task) -> String {
+pub(super) fn quote_report(task: &Task, max_bytes: usize) -> String {
     let path = task.artifact_file.as_deref().unwrap_or_default();
     let report = files::read_if_present(path.as_ref())
         .ok()
@@ -254,6 +261,6 @@ fn quote_report(task: &Task) -> String {
         .unwrap_or_default();
     format!(
         "Its report is in {path}:\n\n{}",
-        text::shorten(&report, MAX_QUOTED_REPORT_BYTES)
+        text::shorten(&report, max_bytes)
     )
 }

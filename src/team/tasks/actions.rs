@@ -35,6 +35,7 @@ impl Board<'_> {
 
     /// Changes the fields of a task.
     pub fn update(&mut self, index: usize, changes: Changes) -> Result<()> {
+        self.check_not_step(index)?;
         let task = &self.tasks[index];
         self.require(
             task.is_owned_by(self.caller) || self.has_say_over(task),
@@ -99,6 +100,7 @@ impl Board<'_> {
     /// Takes a stopped task up again.
     pub fn resume(&mut self, index: usize) -> Result<()> {
         self.expect(index, &[Status::Stopped])?;
+        self.check_not_step(index)?;
         self.require_owner(index)?;
         self.tasks[index].pause_reason = None;
         self.activate(index)
@@ -107,6 +109,9 @@ impl Board<'_> {
     /// Writes the report and completes a task. `force` waives all but a hard dependency.
     pub fn complete(&mut self, index: usize, report: &Report, force: bool) -> Result<()> {
         let task = &self.tasks[index];
+        if !task.is_owned_by(self.caller) {
+            self.check_not_step(index)?;
+        }
         let is_main = self.people.is_main(self.caller);
         self.require(
             is_main || !force,
@@ -140,6 +145,7 @@ impl Board<'_> {
 
     /// Takes a completed task up again. One whose owner is gone goes to the caller.
     pub fn reopen(&mut self, index: usize, reason: String) -> Result<()> {
+        self.check_not_step(index)?;
         self.expect(index, &[Status::Completed])?;
         let task = &self.tasks[index];
         let owner = task.owner_id().filter(|id| self.people.is_present(id));
@@ -161,6 +167,7 @@ impl Board<'_> {
 
     /// Deletes a task. Its parts move up, and whatever depended on it is free.
     pub fn remove(&mut self, index: usize, force: bool) -> Result<Task> {
+        self.check_not_step(index)?;
         let task = &self.tasks[index];
         let holds_others = task.is_open()
             && Graph::new(self.tasks)

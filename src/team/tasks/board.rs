@@ -93,6 +93,18 @@ impl Board<'_> {
         own().try_for_each(|index| self.check_unblocked(index))
     }
 
+    /// Changing or removing a step would have the plan run otherwise than it was approved.
+    pub(super) fn check_not_step(&self, index: usize) -> Result<()> {
+        let task = &self.tasks[index];
+        match task.is_step {
+            true => Err(invalid(format!(
+                "{} is a step of the plan. Only its teammate may complete or pause it.",
+                task.label()
+            ))),
+            false => Ok(()),
+        }
+    }
+
     pub(super) fn has_say_over(&self, task: &Task) -> bool {
         task.creator_id == self.caller || self.people.is_main(self.caller)
     }
@@ -134,6 +146,7 @@ impl Board<'_> {
 /// whoever it works for, or one whose owner is gone.
 pub fn may_claim(people: &dyn People, claimant: &str, task: &Task) -> bool {
     match task.owner_id().filter(|id| people.is_present(id)) {
+        _ if task.is_step => false,
         Some(owner) => {
             std::iter::successors(Some(claimant), |id| people.parent_of(id)).any(|id| id == owner)
         }

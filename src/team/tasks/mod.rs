@@ -63,6 +63,9 @@ pub struct Task {
     /// Why it is stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pause_reason: Option<String>,
+    /// Whether it is a step of a plan, which only the teammate that was started for it may touch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_step: bool,
     /// The session that made it.
     #[serde(default)]
     pub creator_id: String,

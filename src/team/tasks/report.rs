@@ -29,7 +29,9 @@ impl Report {
             )));
         }
         let default_name = format!("{}.md", task.id);
-        let name = self.artifact_name.as_ref().unwrap_or(&default_name);
+        // A plan looks for the result of a step by this name.
+        let chosen_name = self.artifact_name.as_ref().filter(|_| !task.is_step);
+        let name = chosen_name.unwrap_or(&default_name);
         let extension = name
             .rsplit_once('.')
             .map(|(_, extension)| extension.to_lowercase());

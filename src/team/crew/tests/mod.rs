@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+mod steps;
+
 use super::member::State;
 use super::*;
 use crate::testing::{seeded, typed};
