@@ -468,3 +468,173 @@ export interface TodoRepository extends Repository<TodoItem, NewTodo> {
 
 /** Opens a session's checklist. Nothing is created before the first write. */
 export declare const TodoRepository: new (options: TodoOptions) => TodoRepository;
+
+/**
+ * The steps of a plan, by number. Throws where they could not all be run, as for a cycle or an
+ * unknown dependency.
+ */
+export declare function parsePlan(markdown: string): PlanStep[];
+
+/** One step of a plan. */
+export interface PlanStep {
+  /** As the plan numbers it. */
+  number: number;
+  /** Its first line, without markup or annotations. */
+  title: string;
+  /** All of it, with its sub-bullets and code. */
+  text: string;
+  /** The steps that must be done before it. */
+  dependsOn: number[];
+  /** The role of the teammate that is to do it. */
+  role: string;
+  /** Whether its box is ticked. */
+  isDone: boolean;
+}
+
+/** What `status.json` and `active.json` say of a plan. */
+export interface PlanStatus {
+  /** The folder that holds its files. */
+  artifactDir: string;
+  /** Where it is. `INERT` means that none is under way. */
+  phase: "INERT" | "RESEARCHING" | "PLAN_DRAFTING" | "REVIEW_PENDING" | "EXECUTING";
+  /** What has been said of it. */
+  approval: "none" | "pending" | "approved" | "rejected";
+  /** Why it was rejected, or why an approval could not be followed. */
+  reason?: string;
+  /** How many steps are done. */
+  done: number;
+  /** How many it has, once it is approved. */
+  total: number;
+  /** Differs for each plan. */
+  planId: string;
+  /** How often it has been put up for review. */
+  revision: number;
+}
+
+/** A plan as a host sees it. */
+export interface ActivePlan extends PlanStatus {
+  /** The text of `plan.md`. */
+  plan: string | null;
+  /** The text of `tasks.md`. */
+  tasks: string | null;
+  /** The text of `walkthrough.md`. */
+  walkthrough: string | null;
+}
+
+/** What may come with an approval. */
+export interface PlanApproval {
+  /** For whoever runs the plan. */
+  notes?: string;
+  /** Runs it in the conversation, without teammates. */
+  here?: boolean;
+}
+
+/** What a person has decided. */
+export type PlanVerdict =
+  ({ approval: "approved" } & PlanApproval) | { approval: "rejected"; reason?: string };
+
+/** The reviewer's side of a project's plans. It uses only their files, so Pi need not be running. */
+export declare class PlanHost {
+  /** Takes the nearest folder, from `cwd` up, that has had a plan. Default: the current directory. */
+  constructor(options?: { cwd?: string });
+  /** The plan that changed last, if there has been one. */
+  active(): Promise<ActivePlan | undefined>;
+  /** Approves it. Rejects if it is not under review, or its steps could not be run. */
+  approve(options?: PlanApproval): Promise<void>;
+  /** Sends it back. */
+  reject(reason?: string): Promise<void>;
+  /** Calls `listener` now and after each change. Node keeps running until the returned function is called. */
+  watch(listener: (plan: ActivePlan) => void): () => void;
+}
+
+/** One row of a plan's checklist. */
+export interface PlanProgress {
+  /** The step's number. */
+  number: number;
+  /** One line. */
+  title: string;
+  /** One that waits for a failed step stays pending. */
+  status: "pending" | "in_progress" | "done" | "failed";
+  /** Why it failed. */
+  reason?: string;
+}
+
+/** A plan as its workflow knows it. */
+export interface PlanState extends PlanStatus {
+  /** Whether the project must be left as it is. */
+  isGated: boolean;
+  /** Its checklist, once it is approved. */
+  steps: PlanProgress[];
+  /** What is wrong with `status.json`, while a verdict is awaited. */
+  problem: string | null;
+}
+
+/** News for the model, such as a verdict. */
+export interface PlanMessage {
+  /** What the model is to be told. */
+  text: string;
+  /** The same in one line, for the user. */
+  summary: string;
+  /** Whether the model has work to do now. */
+  wake: boolean;
+}
+
+/** A tool that a model needs while a plan is under way. */
+export interface PlanTool {
+  /** What the model calls it by. */
+  name: string;
+  /** What it is for. */
+  description: string;
+  /** Its JSON Schema. */
+  parameters: object;
+}
+
+/** Where a workflow keeps its files, and who hears of it. */
+export interface PlanWorkflowOptions {
+  /** The project. Default: the current directory. */
+  cwd?: string;
+  /** Names its folder. Default: `ad-hoc`. */
+  session?: string;
+  /** Files with a `bosun.plan` section, each over those before it. */
+  settingsFiles?: readonly string[];
+  /** Where the bridge's variables are read from. Default: this process's environment. */
+  env?: Readonly<Record<string, string | undefined>>;
+  /** Called after each change. */
+  onChange?(state: PlanState): void;
+  /** Called with each piece of news for the model. */
+  onMessage?(message: PlanMessage): void;
+  /** Called when a verdict could not be followed, or a file not written. */
+  onWarning?(message: string): void;
+}
+
+/**
+ * The plan workflow for an agent of your own: its phases, files, watcher and bridge. Your agent runs
+ * the steps, and records them with `update_tasks`.
+ */
+export declare class PlanWorkflow {
+  /** The tools to give the model. */
+  static readonly tools: PlanTool[];
+  constructor(options?: PlanWorkflowOptions);
+  /** The plan, as of the last call or verdict. */
+  readonly state: PlanState | undefined;
+  /** Starts a plan. */
+  begin(goal?: string): Promise<void>;
+  /** Goes on with the plan in its folder, and takes a verdict that was written meanwhile. */
+  resume(): Promise<void>;
+  /** What to tell the model along with a prompt: the rules of the phase, and relevant knowledge. */
+  guidance(prompt: string): Promise<string | undefined>;
+  /** Why a call of one of Pi's tools has to wait for approval, if it does. */
+  objection(tool: string, input: object): Promise<string | undefined>;
+  /** Runs one of {@link tools}. `signal` stops the check before a walkthrough. */
+  callTool<Data = unknown>(
+    name: string,
+    args: object,
+    signal?: AbortSignal,
+  ): Promise<ToolOutcome<Data>>;
+  /** Applies a person's verdict, as writing it to `status.json` would. */
+  judge(verdict: PlanVerdict): Promise<void>;
+  /** Ends the plan, and keeps its files. */
+  stop(): Promise<void>;
+  /** Stops watching, and lets go of the folder. The plan can be resumed. */
+  close(): Promise<void>;
+}

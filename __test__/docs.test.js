@@ -9,10 +9,18 @@ import { Broker } from "./broker/support/broker.js";
 import { bosunCli, packageRoot, piCli, Sandbox } from "./harness/sandbox.js";
 import { obeyPrompt } from "./harness/scripted-llm.js";
 import { until } from "./harness/wait.js";
+import { finishStep, planning, planStage, walkthrough, writePlan } from "./plan/support/plan.js";
 
 function example(page, language, index = 0) {
   const text = readFileSync(join(packageRoot, page), "utf8");
   return [...text.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))][index][1];
+}
+
+/** Runs the first shell example of a page, and returns its output. */
+async function runCommands(sandbox, page) {
+  const script = example(page, "sh").replace(/^pi-bosun/gm, `"${bosunCli}"`);
+  const options = { cwd: sandbox.project, env: sandbox.env };
+  return (await promisify(execFile)("sh", ["-ec", script], options)).stdout;
 }
 
 /** Makes the package a dependency of the project. */
@@ -80,16 +88,13 @@ test("the examples in docs/api.md run", async (t) => {
   assert.equal(await outputOf(0), "Fixed.\nend_turn\n");
   assert.equal(sandbox.read("notes.txt"), "the\n");
   assert.equal(await outputOf(1), "[ 'Write the migration' ]\n");
+  assert.equal(await outputOf(2), "The plan was rejected. Add a test\n");
 });
 
 test("the commands and the document in docs/project.md work", async (t) => {
   const sandbox = new Sandbox(t);
   sandbox.write(".pi/docs/example.md", example("docs/project.md", "md"));
-  const script = example("docs/project.md", "sh").replace(/^pi-bosun/gm, `"${bosunCli}"`);
-  const { stdout } = await promisify(execFile)("sh", ["-ec", script], {
-    cwd: sandbox.project,
-    env: sandbox.env,
-  });
+  const stdout = await runCommands(sandbox, "docs/project.md");
   assert.equal(stdout.match(/Fix the login timeout/g).length, 3);
   assert.match(stdout, /Published 2 documents.*✓ docs: 2 documents/s);
 });
@@ -116,4 +121,17 @@ test("the role and the settings in docs/team.md are valid", async (t) => {
   );
   assert.ok(!(await pi.callTool("bash", { command: "touch x && rm x" })).isError);
   assert.deepEqual(pi.notifications(), []);
+});
+
+test("the plan, the settings and the commands in docs/plan.md work", async (t) => {
+  const main = [writePlan(example("docs/plan.md", "md")), walkthrough()];
+  const steps = { "scout-1": [finishStep], "worker-1": [finishStep], "worker-2": [finishStep] };
+  const { sandbox, files, sees } = await planStage(t, { main, ...steps });
+  sandbox.configure(JSON.parse(example("docs/plan.md", "json")));
+  sandbox.write("package.json", { scripts: { test: "touch checked" } });
+  const pi = await planning(sandbox);
+  assert.match(await runCommands(sandbox, "docs/plan.md"), /Wire it in.*The plan is running/s);
+  await files.reaches("INERT", { done: 3 });
+  await sees("worker-2", "keep the old route working");
+  assert.deepEqual([sandbox.read("checked"), pi.notifications()], ["", []]);
 });

@@ -1,6 +1,6 @@
 //! The native core of pi-bosun.
 //!
-//! Imports point one way: `bindings` → `cli` → parts (`acp`, `broker`, `project`, `team`) → `policy`, `pi` → `sys`.
+//! Imports point one way: `bindings` → `cli` → parts (`acp`, `broker`, `plan`, `project`, `team`) → `policy`, `pi` → `sys`.
 //! Only `bindings` knows Node.
 //! docs/architecture.md has the map.
 
@@ -10,6 +10,7 @@ pub mod broker;
 pub mod cli;
 pub mod error;
 pub mod pi;
+pub mod plan;
 pub mod policy;
 pub mod project;
 pub mod sys;

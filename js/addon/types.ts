@@ -19,6 +19,11 @@ export interface Addon {
   endMarkedProcesses(mark: string): Promise<void>;
   taskTool(): string;
   teammatesTool(): string;
+  parsePlan(text: string): string;
+  planTools(): string;
+  planProblems(settingsPath: string): string[];
+  NativePlan: new (options: string, onChange: HostCallback) => NativePlan;
+  NativePlanHost: new (cwd: string, home: string) => NativePlanHost;
   NativeCrew: new (options: string) => NativeCrew;
   teamSettings(path: string): string;
   showToast(message: string, options: string, fields: string): Promise<string[]>;
@@ -129,6 +134,22 @@ export interface NativeRecords {
 
 export interface NativeCrew {
   handle(id: string, command: string): Promise<string>;
+}
+
+export interface NativePlan {
+  problems(): string[];
+  handle(command: string): Promise<string>;
+  checkBefore(command: string): Promise<void>;
+  stopCheck(): void;
+  objection(call: string): Promise<string | null>;
+  close(): Promise<void>;
+}
+
+export interface NativePlanHost {
+  active(): Promise<string>;
+  judge(verdict: string): Promise<void>;
+  watch(onChange: HostCallback): Promise<void>;
+  stop(): void;
 }
 
 export interface NativePruner {

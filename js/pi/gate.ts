@@ -1,7 +1,12 @@
 // How other parts find the plan gate, which keeps the project unchanged until a plan is approved.
 // Each function takes the main session's `pi`.
 
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  ToolCallEvent,
+  ToolCallEventResult,
+} from "@earendil-works/pi-coding-agent";
 
 const INQUIRY_CHANNEL = "bosun:gate";
 const CHANGE_CHANNEL = "bosun:gate-change";
@@ -23,6 +28,23 @@ export function findGate(pi: ExtensionAPI): Gate | undefined {
   const inquiry: { gate?: Gate } = {};
   pi.events.emit(INQUIRY_CHANNEL, inquiry);
   return inquiry.gate;
+}
+
+/** A `tool_call` handler for the session of `pi`, which may be a teammate's. */
+export async function judgeByGate(
+  main: ExtensionAPI,
+  pi: ExtensionAPI,
+  { toolName, input }: ToolCallEvent,
+  { cwd }: ExtensionContext,
+): Promise<ToolCallEventResult | undefined> {
+  const gate = findGate(main);
+  const reason = await gate?.({ tool: toolName, input, cwd, isReadOnly: isReadOnly(pi, toolName) });
+  return reason ? { block: true, reason } : undefined;
+}
+
+/** What a tool says of itself. */
+export function isReadOnly(pi: ExtensionAPI, name: string): boolean {
+  return pi.getAllTools().some((tool) => tool.name === name && tool.annotations?.readOnlyHint);
 }
 
 /** Calls `listener` each time that the gate goes up or comes down. */

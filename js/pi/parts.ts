@@ -4,5 +4,6 @@ export const parts = {
   bosun: () => import("./bosun-command.ts"),
   acp: () => import("../acp/part.ts"),
   broker: () => import("../broker/part.ts"),
+  plan: () => import("../plan/part.ts"),
   team: () => import("../team/part.ts"),
 };

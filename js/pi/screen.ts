@@ -36,9 +36,15 @@ export interface Picker extends Screen {
   load(): Promise<void>;
 }
 
-/** Resolves to the user's choice, or to nothing after Esc. */
-export function show(context: ExtensionContext, screen: Screen): Promise<string | undefined> {
+/** Resolves to the user's choice, or to nothing after Esc or once `signal` fires. */
+export function show(
+  context: ExtensionContext,
+  screen: Screen,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
   return context.ui.custom((tui, theme, keybindings, done) => {
+    const close = (): void => done(undefined);
+    signal?.addEventListener("abort", close);
     const stage: Stage = {
       theme,
       keybindings,
@@ -67,6 +73,7 @@ export function show(context: ExtensionContext, screen: Screen): Promise<string 
         }
       },
       invalidate: () => screen.invalidate?.(),
+      dispose: () => signal?.removeEventListener("abort", close),
     });
   });
 }

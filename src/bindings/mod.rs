@@ -9,6 +9,7 @@ pub mod broker_session;
 mod call;
 pub mod cli;
 mod host;
+pub mod plan;
 pub mod project;
 pub mod pruning;
 pub mod session_data;

@@ -14,7 +14,7 @@ use crate::sys::text;
 use crate::team::config::{Config, Layer};
 use crate::team::mode::ProjectFiles;
 use crate::team::roles::Roles;
-use crate::{acp, broker};
+use crate::{acp, broker, plan};
 
 /// Check the install, the settings and this project's data. Exits with 1 if anything is broken
 #[derive(Parser)]
@@ -137,6 +137,7 @@ fn check_settings(path: &Path, place: &Place) -> Health {
         .collect();
     problems.extend(acp.problems);
     problems.extend(broker::settings::Settings::from_file(SettingsFile::read(path)).problems);
+    problems.extend(plan::settings::Settings::read(&[path.to_owned()]).problems);
     problems.extend(Config::read(vec![Layer::Settings(path.to_owned())]).1);
     problems.extend(Roles::load(&ProjectFiles::find(&place.cwd, &place.home), true).problems);
     Health {

@@ -3,6 +3,7 @@
 mod collection;
 mod doctor;
 mod options;
+mod plan;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -56,6 +57,7 @@ pub async fn main(args: Vec<String>, stop: CancellationToken) -> i32 {
     let subcommands = [
         options::command(Kind::Backlog),
         options::command(Kind::Docs),
+        plan::Options::command(),
         doctor::Options::command(),
         Broker::command(),
     ];
@@ -89,6 +91,7 @@ async fn run(matches: &ArgMatches) -> Result<i32> {
     match matches.subcommand().expect("clap requires one") {
         ("backlog", matches) => collection::run(Kind::Backlog, place()?, matches).await?,
         ("docs", matches) => collection::run(Kind::Docs, place()?, matches).await?,
+        ("plan", matches) => return plan::run(place()?, parsed(matches)).await,
         ("doctor", matches) => {
             return doctor::run(&paths.settings(), place()?, parsed(matches)).await;
         }

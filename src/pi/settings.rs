@@ -2,7 +2,7 @@
 
 use crate::sys::settings::Section;
 
-const PARTS: [&str; 2] = ["broker", "team"];
+const PARTS: [&str; 3] = ["broker", "plan", "team"];
 
 /// The section `bosun.<name>`. A key beside it that names no part is reported.
 pub fn part<'file>(root: &Section<'file>, name: &str) -> Option<Section<'file>> {

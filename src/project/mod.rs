@@ -18,6 +18,7 @@ mod import;
 mod item;
 mod kind;
 mod layout;
+pub mod loose;
 mod naming;
 mod oddities;
 pub mod publish;

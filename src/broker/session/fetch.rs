@@ -4,11 +4,11 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use reqwest::header::LOCATION;
-use reqwest::redirect::Policy;
-use reqwest::{Client, Response, Url};
+use reqwest::{Response, Url};
 
 use super::address;
 use crate::error::{Error, ErrorKind, Result};
+use crate::sys::http;
 
 const MAX_REDIRECTS: usize = 5;
 const CONNECT_WAIT: Duration = Duration::from_secs(20);
@@ -18,20 +18,11 @@ const LOCAL_SUFFIXES: [&str; 5] = [".local", ".localhost", ".internal", ".lan", 
 /// Requests `link`, checking it and each redirect. Errors name only origins, since the rest of
 /// a signed link is a secret.
 pub async fn open(link: &str, allowed_origins: &[String]) -> Result<Response> {
-    // Without this, reqwest has no cryptography. A second install is refused, and harmless.
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
-    )]
-    rustls::crypto::ring::default_provider()
-        .install_default()
-        .ok();
     let mut url = Url::parse(link)
         .map_err(|_| ErrorKind::InvalidInput.because("`download_url` is not a URL."))?;
     for _ in 0..=MAX_REDIRECTS {
         let origin = origin_of(&url);
-        let mut client = Client::builder()
-            .redirect(Policy::none())
+        let mut client = http::client()
             .connect_timeout(CONNECT_WAIT)
             .read_timeout(SILENCE_LIMIT);
         if !allowed_origins.contains(&origin) {

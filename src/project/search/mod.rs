@@ -19,7 +19,7 @@ use super::item::Item;
 use crate::error::{ErrorKind, Result, invalid};
 use crate::sys::parallel;
 
-const MAX_QUERY_BYTES: usize = 1000;
+pub const MAX_QUERY_BYTES: usize = 1000;
 /// BM25's `k1`: how soon one more use of a word stops counting.
 const SATURATION: f32 = 1.2;
 /// BM25's `b`: how much a word counts less in a long body.

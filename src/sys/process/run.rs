@@ -46,8 +46,8 @@ impl SearchPath {
     }
 
     /// The first program called `name`.
-    pub async fn find(&self, name: &'static str) -> Option<Command> {
-        let search_path = self.clone();
+    pub async fn find(&self, name: &str) -> Option<Command> {
+        let (search_path, name) = (self.clone(), name.to_owned());
         off_thread(move || {
             let found = which::which_in_global(name, Some(&search_path.0));
             // An empty search path would mean the current folder.
@@ -63,6 +63,25 @@ impl SearchPath {
 }
 
 impl Command {
+    /// A command line of the user's own, for the system's shell and with their whole `PATH`.
+    pub fn shell(line: &str) -> Self {
+        let (shell, flag) = if cfg!(windows) {
+            ("cmd", "/C")
+        } else {
+            ("sh", "-c")
+        };
+        Self {
+            program: shell.to_owned(),
+            args: vec![flag.to_owned(), line.to_owned()],
+            search_path: SearchPath(std::env::var("PATH").unwrap_or_default()),
+        }
+    }
+
+    /// The program's path.
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
     /// This interpreter, running `script`.
     pub fn with_script(mut self, script: &Path) -> Self {
         self.args.push(script.to_string_lossy().into_owned());
@@ -81,6 +100,8 @@ impl Command {
         })
         .while_trying_to("start", Path::new(&self.program))?;
 
+        // A program that asks for input gets none, and does not wait for it.
+        drop(pipes.stdin);
         let finish = async {
             let status = tokio::time::timeout(limit, tree.exited()).await;
             tree.end(GRACE).await;
@@ -93,7 +114,7 @@ impl Command {
             read_tail(pipes.stderr, patience)
         );
         let status = status.map_err(|_| {
-            let name = self.args.first().unwrap_or(&self.program);
+            let name = self.args.last().unwrap_or(&self.program);
             ErrorKind::Timeout.because(format!("{name} did not finish within {limit:?}."))
         })?;
         Ok(Outcome {
@@ -105,6 +126,13 @@ impl Command {
 }
 
 impl Outcome {
+    /// The end of all that it printed.
+    pub fn output(&self) -> String {
+        format!("{}\n{}", self.stdout, self.stderr)
+            .trim()
+            .to_owned()
+    }
+
     /// The line that best explains a failure.
     pub fn complaint(&self) -> String {
         let mut lines = self.stdout.lines().chain(self.stderr.lines());

@@ -1,0 +1,104 @@
+// One native plan workflow. src/plan/workflow/protocol.rs says what each part of the protocol means.
+
+import type * as Api from "../../index.d.ts";
+import { bosunError, loadAddon } from "../addon/load.ts";
+import type { NativePlan } from "../addon/types.ts";
+
+export type Command =
+  | { type: "begin"; goal: string }
+  | { type: "judge"; verdict: Api.PlanVerdict }
+  | { type: "edit"; base: string; text: string }
+  | { type: "prompt"; text: string }
+  | { type: "tool"; name: string; arguments: unknown }
+  | { type: "progress"; standing: unknown }
+  | { type: "runHere"; cause: string }
+  | { type: "follow"; mark: Mark | undefined }
+  | { type: "grill" | "endInterview"; remark: string }
+  | { type: "review" | "retry" | "stop" | "resume" | "refresh" };
+
+export interface Mark {
+  stage: "planning" | "executing" | "over";
+}
+
+export type Effect =
+  | ({ type: "tell" } & Api.PlanMessage)
+  | { type: "dispatch"; batch: object }
+  | { type: "recall" }
+  | { type: "mark"; mark: Mark }
+  | { type: "warn"; message: string };
+
+export interface View extends Api.PlanState {
+  isInterview: boolean;
+  isDispatched: boolean;
+}
+
+export interface Listener {
+  /** Comes after each command, before its result. */
+  update(view: View, effects: Effect[]): void;
+  /** Receives what goes wrong while a verdict is taken from its file. */
+  fail(error: unknown): void;
+}
+
+interface Reply {
+  result: unknown;
+  error: { kind: Api.ErrorKind; message: string } | null;
+  effects: Effect[];
+  view: View;
+}
+
+export class PlanLink {
+  readonly native: NativePlan;
+  #listener: Listener | undefined;
+  #lastReply: Promise<unknown> = Promise.resolve();
+
+  constructor(options: object, listener: Listener) {
+    this.#listener = listener;
+    const refresh = (): void =>
+      void this.send({ type: "refresh" }).catch((error) => this.#listener?.fail(error));
+    const all = JSON.stringify({ env: process.env, ...options });
+    this.native = new (loadAddon().NativePlan)(all, refresh);
+  }
+
+  send<Result>(command: Command): Promise<Result> {
+    const pending = this.native.handle(JSON.stringify(command));
+    // Native promises may settle out of turn, and effects must not.
+    const result = Promise.allSettled([this.#lastReply, pending]).then(async () => {
+      const { result, error, effects, view }: Reply = JSON.parse(await pending);
+      this.#listener?.update(view, effects);
+      if (error) {
+        throw bosunError(error.kind, error.message);
+      }
+      return result as Result;
+    });
+    this.#lastReply = result;
+    return result;
+  }
+
+  async callTool<Data>(
+    name: string,
+    args: unknown,
+    signal?: AbortSignal,
+  ): Promise<Api.ToolOutcome<Data>> {
+    const command: Command = { type: "tool", name, arguments: args };
+    const stopCheck = (): void => this.native.stopCheck();
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", stopCheck);
+    try {
+      await this.native.checkBefore(JSON.stringify(command));
+    } finally {
+      signal?.removeEventListener("abort", stopCheck);
+    }
+    signal?.throwIfAborted();
+    return this.send(command);
+  }
+
+  /** Resolves to why a call has to wait for approval, if it does. */
+  async objection(call: object): Promise<string | undefined> {
+    return (await this.native.objection(JSON.stringify(call))) ?? undefined;
+  }
+
+  async close(): Promise<void> {
+    this.#listener = undefined;
+    await this.native.close();
+  }
+}

@@ -1,0 +1,210 @@
+// The host of one session's plan: it tells the native workflow what happens, and does what that decides.
+
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import {
+  CONFIG_DIR_NAME,
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+} from "@earendil-works/pi-coding-agent";
+import type { PlanMessage } from "../../index.d.ts";
+import { loadAddon, messageOf } from "../addon/load.ts";
+import { type Command, type Effect, type Mark, PlanLink, type View } from "../api/plan-link.ts";
+import { raiseGate } from "../pi/gate.ts";
+import { notify } from "../pi/part.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { showPlan } from "./display.ts";
+import { PLAN_TYPE } from "./marks.ts";
+import { offerTools, registerTools } from "./tools.ts";
+
+/** Pi refuses the prompt of its command line if a run has begun before it gets to that. */
+const FIRST_PROMPT_MS = 250;
+
+export class Planner {
+  readonly link: PlanLink;
+  /** Fires `change` whenever {@link view} has changed. */
+  readonly changes: EventTarget = new EventTarget();
+  view: View | undefined;
+
+  readonly #pi: ExtensionAPI;
+  readonly #context: ExtensionContext;
+  readonly #dispatcher: Dispatcher;
+  #lowerGate: (() => void) | undefined;
+  #isStarting = false;
+  #isClosed = false;
+
+  /** `known` holds the problems with settings that the user has been told of. */
+  constructor(pi: ExtensionAPI, context: ExtensionContext, known: string[]) {
+    const { cwd, sessionManager } = context;
+    const settingsFolders = context.isProjectTrusted()
+      ? [getAgentDir(), join(cwd, CONFIG_DIR_NAME)]
+      : [getAgentDir()];
+    this.#pi = pi;
+    this.#context = context;
+    this.#dispatcher = new Dispatcher(pi, context, (command) => this.#report(command));
+    this.link = new PlanLink(
+      {
+        cwd,
+        sessionFile: sessionManager.getSessionFile(),
+        settingsFiles: settingsFolders.map((folder) => join(folder, "settings.json")),
+        hasTeam: this.#dispatcher.hasTeam,
+      },
+      {
+        update: (view, effects) => this.#update(view, effects),
+        fail: (error) => this.#warn(messageOf(error)),
+      },
+    );
+    for (const problem of this.link.native.problems().filter((found) => !known.includes(found))) {
+      this.#warn(problem);
+    }
+    registerTools(pi, this.link);
+    pi.on("before_agent_start", async (event) => ({
+      message: event.messageType === "user" ? await this.#guidance(event.prompt) : undefined,
+    }));
+    pi.on("session_shutdown", () => {
+      this.#isClosed = true;
+      return this.link.close();
+    });
+  }
+
+  get isUnderWay(): boolean {
+    return this.view !== undefined && this.view.phase !== "INERT";
+  }
+
+  /** Resumes the plan of `mark` as the session starts, or with none begins one. */
+  async start(mark: Mark | undefined): Promise<void> {
+    this.#isStarting = true;
+    await (mark ? this.follow(mark) : this.#enter({ type: "begin", goal: "" }, true));
+    await this.#dispatcher.caughtUp();
+    this.#isStarting = false;
+  }
+
+  follow(mark: Mark | undefined): Promise<void> {
+    return this.#enter({ type: "follow", mark }, mark?.stage === "planning");
+  }
+
+  describe(): Promise<string> {
+    return this.link.send({ type: "refresh" });
+  }
+
+  /** Gives the model `goal`, as a prompt of the user's. */
+  async ask(goal: string): Promise<void> {
+    // A run that is under way has had its `before_agent_start`.
+    const guidance = this.#context.isIdle() ? undefined : await this.#guidance(goal);
+    if (guidance) {
+      this.#pi.sendMessage(guidance);
+    }
+    if (goal) {
+      this.#pi.sendUserMessage(goal, { deliverAs: "steer" });
+    }
+  }
+
+  /** Resolves once neither the model nor the team has more to do. */
+  async settled(): Promise<void> {
+    do {
+      await this.#dispatcher.idle();
+      await setImmediate();
+      if (!this.#context.isIdle()) {
+        await new Promise((resolve) => {
+          const unsubscribe: () => void = this.#pi.on("agent_settled", () =>
+            resolve(unsubscribe()),
+          );
+        });
+      }
+    } while (!this.#context.isIdle());
+  }
+
+  /** Where the user expects the gate, it goes up even if the plan's files cannot be used. */
+  async #enter(command: Command, expectsGate: boolean): Promise<void> {
+    try {
+      await this.link.send(command);
+    } catch (error) {
+      this.#setGate(expectsGate);
+      const consequence = expectsGate ? " Nothing may change here until /plan stop." : "";
+      this.#warn(messageOf(error) + consequence);
+    }
+  }
+
+  /** Takes down a gate that has no plan behind it, and returns whether there was one. */
+  dropLoneGate(): boolean {
+    const isLone = !this.isUnderWay && this.#lowerGate !== undefined;
+    if (isLone) {
+      this.#setGate(false);
+    }
+    return isLone;
+  }
+
+  async #guidance(prompt: string): Promise<Parameters<ExtensionAPI["sendMessage"]>[0] | undefined> {
+    const content =
+      this.isUnderWay && (await this.link.send<string | null>({ type: "prompt", text: prompt }));
+    return content ? { customType: PLAN_TYPE, content, display: false } : undefined;
+  }
+
+  #report(command: Command): Promise<unknown> {
+    return this.link.send(command).catch((error) => this.#warn(messageOf(error)));
+  }
+
+  #update(view: View, effects: Effect[]): void {
+    const wasUnderWay = this.isUnderWay;
+    const hasChanged = JSON.stringify(view) !== JSON.stringify(this.view);
+    this.view = view;
+    if (wasUnderWay || this.isUnderWay) {
+      this.#setGate(view.isGated);
+    }
+    if (wasUnderWay !== this.isUnderWay && !offerTools(this.#pi, this.isUnderWay)) {
+      this.#warn("The model cannot submit a plan, as Pi's tool options leave out `write_plan`.");
+    }
+    for (const effect of effects) {
+      this.#bringAbout(effect);
+    }
+    if (hasChanged) {
+      showPlan(this.#context, view);
+      this.changes.dispatchEvent(new Event("change"));
+    }
+  }
+
+  #setGate(isUp: boolean): void {
+    if (isUp) {
+      this.#lowerGate ??= raiseGate(this.#pi, (call) => this.link.objection(call));
+    } else {
+      this.#lowerGate?.();
+      this.#lowerGate = undefined;
+    }
+  }
+
+  #bringAbout(effect: Effect): void {
+    if (effect.type === "tell") {
+      this.#tell(effect);
+    } else if (effect.type === "dispatch") {
+      this.#dispatcher.dispatch(effect.batch);
+    } else if (effect.type === "recall") {
+      this.#dispatcher.recall();
+    } else if (effect.type === "mark") {
+      this.#pi.appendEntry(PLAN_TYPE, effect.mark);
+    } else {
+      this.#warn(effect.message);
+    }
+  }
+
+  #tell({ text, summary, wake }: PlanMessage): void {
+    const message = { customType: PLAN_TYPE, content: text, display: true, details: { summary } };
+    const send = (triggerTurn: boolean | undefined): void => {
+      if (!this.#isClosed) {
+        this.#pi.sendMessage(message, { triggerTurn });
+      }
+    };
+    if (wake && this.#isStarting && this.#context.hasUI) {
+      setTimeout(send, FIRST_PROMPT_MS, true).unref();
+    } else {
+      // `pi -p` is about to send its own prompt.
+      send((wake && !this.#isStarting) || undefined);
+    }
+  }
+
+  #warn(problem: string): void {
+    if (!this.#isClosed) {
+      notify(this.#context, loadAddon().printable(problem), "warning");
+    }
+  }
+}

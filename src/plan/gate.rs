@@ -1,0 +1,83 @@
+//! What may run before a plan is approved: only what is known to leave the project as it is.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::settings::Settings;
+use super::tools;
+use crate::policy::read_only;
+use crate::sys::text;
+
+/// The calls that `codemode` makes are judged one by one.
+const HARMLESS_TOOLS: [&str; 8] = [
+    "read",
+    "grep",
+    "find",
+    "ls",
+    "todo",
+    "codemode",
+    "tool_search",
+    "ask_user_question",
+];
+const READING_ACTIONS: [&str; 4] = ["list", "select", "get", "ready"];
+/// Arguments by which `task` and `teammates` would write in the project.
+const WRITING_ARGUMENTS: [&str; 1] = ["outputDirectory"];
+
+/// A tool call that is about to run, by the main agent or any teammate.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Call {
+    tool: String,
+    #[serde(default)]
+    input: Value,
+    cwd: PathBuf,
+    /// What the tool says of itself.
+    #[serde(default)]
+    is_read_only: bool,
+}
+
+impl Call {
+    /// Why it has to wait for approval, if it does.
+    pub fn objection(&self, settings: &Settings, home: &Path) -> Option<String> {
+        let tool = self.tool.as_str();
+        let argument = |key: &str| self.input[key].as_str().unwrap_or_default();
+        let cause = match tool {
+            "bash" => read_only::objection(
+                argument("command"),
+                &self.cwd,
+                home,
+                &settings.allow_commands,
+            )?,
+            "powershell" => "PowerShell cannot be checked, so it is refused outright.".to_owned(),
+            "edit" | "write" => format!("`{tool}` changes files."),
+            "docs" | "backlog" if READING_ACTIONS.contains(&argument("action")) => return None,
+            "docs" | "backlog" => {
+                format!("Only {} of `{tool}` just read.", READING_ACTIONS.join(", "))
+            }
+            "task" | "teammates" => {
+                format!("`{}` writes in the project.", self.writing_argument()?)
+            }
+            _ if HARMLESS_TOOLS.contains(&tool) || tools::NAMES.contains(&tool) => return None,
+            _ if self.is_read_only || settings.allow_tools.contains(&self.tool) => return None,
+            _ => format!(
+                "`{}` is not known to only read. The user can list it in bosun.plan.allowTools.",
+                text::headline(tool)
+            ),
+        };
+        Some(format!(
+            "Nothing may change until the user has approved the plan. {cause} Make it a step of the plan, or find out another way."
+        ))
+    }
+
+    fn writing_argument(&self) -> Option<&'static str> {
+        let places = [&self.input, &self.input["task"], &self.input["updates"]];
+        let is_given = |key: &&str| {
+            places
+                .iter()
+                .any(|place| !crate::pi::tool::is_blank(&place[*key]))
+        };
+        WRITING_ARGUMENTS.into_iter().find(is_given)
+    }
+}
