@@ -37,7 +37,7 @@ test("the official client works at 2026-07-28", async (t) => {
   const sandbox = new Sandbox(t);
   const broker = await Broker.start(sandbox, { name: "modern", options });
   const pi = await startPi(sandbox);
-  assert.equal((await broker.client.listTools()).tools.length, 11);
+  assert.equal((await broker.client.listTools()).tools.length, 12);
   assert.equal((await broker.chat()("init", { sessionId: pi.id })).first.session.id, pi.id);
   await until(() => /paired with modern@/.test(pi.footer()));
 });

@@ -68,7 +68,7 @@ test("the tools have Pi's own parameters, OpenAI's file metadata, and truthful h
       .join(" ");
   assert.equal(
     Object.keys(byName).join(" "),
-    "init sessions tools chat call read bash edit write transfer operation",
+    "init sessions tools chat wait call read bash edit write transfer operation",
   );
   assert.equal(having("readOnlyHint"), "sessions tools read");
   assert.equal(having("destructiveHint"), "call bash edit write transfer operation");

@@ -7,11 +7,13 @@ import type {
   ToolCall,
   ToolResultMessage,
   TranscriptContext,
+  UserMessage,
 } from "@earendil-works/pi-ai";
 import {
   type ExtensionAPI,
   type ExtensionContext,
   getAgentDir,
+  type SessionEntry,
 } from "@earendil-works/pi-coding-agent";
 import { Host } from "../addon/host.ts";
 import { messageOf } from "../addon/load.ts";
@@ -22,6 +24,8 @@ import { notify } from "../pi/part.ts";
 import { answerSideRequest } from "./side-request.ts";
 import { registerTransferTool, TRANSFER_TOOL } from "./transfer-tool.ts";
 
+/** The messages of the plan and of the team, which a chat needs in order to lead them. */
+const FOR_THE_LEAD = ["bosun-plan", "bosun-team"];
 const ASK_AGAIN_MS = 50;
 const ABORTED: Ending = { stopReason: "aborted", errorMessage: "Request was aborted" };
 
@@ -249,7 +253,7 @@ export class Link {
   }
 }
 
-/** The user's messages since the model last spoke. It walks back no further, however long the session. */
+/** The messages for the chat since the model last spoke. It walks back no further, however long the session. */
 function newUserMessages({ sessionManager }: ExtensionContext): unknown[] {
   const messages: unknown[] = [];
   for (
@@ -260,8 +264,8 @@ function newUserMessages({ sessionManager }: ExtensionContext): unknown[] {
     if (entry.type === "message" && entry.message.role === "assistant") {
       break;
     }
-    if (entry.type === "message" && entry.message.role === "user") {
-      const { content } = entry.message;
+    const content = inputIn(entry);
+    if (content !== undefined) {
       messages.unshift({
         id: entry.id,
         content: typeof content === "string" ? [{ type: "text", text: content }] : content,
@@ -269,4 +273,13 @@ function newUserMessages({ sessionManager }: ExtensionContext): unknown[] {
     }
   }
   return messages;
+}
+
+function inputIn(entry: SessionEntry): UserMessage["content"] | undefined {
+  if (entry.type === "custom_message" && FOR_THE_LEAD.includes(entry.customType)) {
+    return entry.content;
+  }
+  return entry.type === "message" && entry.message.role === "user"
+    ? entry.message.content
+    : undefined;
 }

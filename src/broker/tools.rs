@@ -45,6 +45,7 @@ pub enum Action {
     Init,
     Sessions,
     Tools,
+    Wait,
     Work(Work),
     Operation(OperationArguments),
 }
@@ -89,6 +90,7 @@ impl Request {
             "init" => Action::Init,
             "sessions" => Action::Sessions,
             "tools" => Action::Tools,
+            "wait" => Action::Wait,
             "operation" => Action::Operation(read(name, arguments.into())?),
             "chat" => match field::<String>(&mut arguments, "text")? {
                 text if text.trim().is_empty() => return Err(invalid("`text` must not be empty.")),
@@ -169,6 +171,13 @@ fn definitions() -> Vec<Value> {
                 json!({ "text": { "type": "string", "minLength": 1, "description": "Markdown." } }),
                 &["text"],
             ),
+        ),
+        define(
+            "wait",
+            Effect::Adds,
+            "End Pi's turn, and wait for the next message: from the user, from a teammate, or the verdict on a plan. \
+             If none has come by the deadline, call it again.",
+            nothing(),
         ),
         define(
             "call",

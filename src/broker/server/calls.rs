@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::ledger::Change;
 use super::operations::Dialogs;
 use super::reply::{Answer, Receipt, Reply};
 use super::routing::Route;
@@ -37,6 +38,12 @@ struct Call {
     session: Option<String>,
     /// The operation that this call started or joined.
     started: Option<String>,
+}
+
+/// Why `wait` stops waiting.
+enum Waited {
+    Enough,
+    TurnIsOpen,
 }
 
 impl Server {
@@ -116,6 +123,7 @@ impl Call {
             Action::Init => self.init().await,
             Action::Sessions => self.sessions(),
             Action::Tools => self.tools().await,
+            Action::Wait => self.wait().await,
             Action::Work(work) => self.work(&work).await,
             Action::Operation(arguments) => self.operation(arguments).await,
         }
@@ -185,6 +193,38 @@ impl Call {
             .wait_for(&id, Dialogs::Any, self.arrived_at, self.deadline)
             .await;
         Ok(Answer::Operation { id, offset: 0 })
+    }
+
+    /// Pi hands a model its messages only between turns, so an open turn is ended first.
+    async fn wait(&mut self) -> Result<Answer> {
+        let (server, chat) = (self.server.clone(), self.route.chat.clone());
+        let follow = |state: &mut State, session: &str| {
+            state.follow(&chat, session);
+            Ok(session.to_owned())
+        };
+        let session = server.route(&self.route, self.deadline, follow).await?;
+        self.session = Some(session.clone());
+        loop {
+            let look = |state: &mut State| match state.sessions.get(&session) {
+                _ if state.has_news(&chat, &session) => Some(Waited::Enough),
+                Some(session) => session.is_ready().then_some(Waited::TurnIsOpen),
+                None => Some(Waited::Enough),
+            };
+            match server.wait(Some(self.deadline), look).await {
+                Some(Waited::TurnIsOpen) => self.end_turn().await?,
+                Some(Waited::Enough) => return Ok(Answer::Json(json!({ "timedOut": false }))),
+                None => return Ok(Answer::Json(json!({ "timedOut": true }))),
+            }
+        }
+    }
+
+    async fn end_turn(&mut self) -> Result<()> {
+        self.work(&Work::Say("Waiting.".to_owned())).await?;
+        let (chat, ids) = (self.route.chat.clone(), Vec::from_iter(self.started.take()));
+        // The chat did not ask for this operation, and has no use for its result.
+        self.server
+            .change(|state| state.record(Change::Delivered { chat, ids }, ""));
+        Ok(())
     }
 
     async fn operation(&mut self, arguments: OperationArguments) -> Result<Answer> {
@@ -263,6 +303,14 @@ impl Call {
 }
 
 impl State {
+    /// Whether a reply to `chat` would carry a message from `session`, or a deferred result.
+    fn has_news(&self, chat: &str, session: &str) -> bool {
+        self.ledger.undelivered(chat).into_iter().any(|(id, item)| {
+            let is_free = !self.claims.contains_key(&(chat.to_owned(), id.clone()));
+            is_free && (item.session == session || !item.is_message())
+        })
+    }
+
     fn add_problems(&self, answer: &mut Value) {
         if !self.problems.is_empty() {
             answer["problems"] = json!(self.problems);
