@@ -24,6 +24,7 @@ export interface Addon {
   planProblems(settingsPath: string): string[];
   NativePlan: new (options: string, onChange: HostCallback) => NativePlan;
   NativePlanHost: new (cwd: string, home: string) => NativePlanHost;
+  NativeWorktree: new (worktree: string) => NativeWorktree;
   NativeCrew: new (options: string) => NativeCrew;
   teamSettings(path: string): string;
   showToast(message: string, options: string, fields: string): Promise<string[]>;
@@ -134,6 +135,13 @@ export interface NativeRecords {
 
 export interface NativeCrew {
   handle(id: string, command: string): Promise<string>;
+}
+
+export interface NativeWorktree {
+  open(setup: string | null): Promise<void>;
+  stop(): void;
+  park(): Promise<string | null>;
+  close(): Promise<string | null>;
 }
 
 export interface NativePlan {

@@ -25,6 +25,7 @@ export type Effect =
   | { type: "dispatch"; batch: object }
   | { type: "recall" }
   | { type: "mark"; mark: Mark }
+  | { type: "emit"; event: { name: string; payload: unknown } }
   | { type: "warn"; message: string };
 
 export interface View extends Api.PlanState {

@@ -182,6 +182,8 @@ export class Planner {
       this.#dispatcher.recall();
     } else if (effect.type === "mark") {
       this.#pi.appendEntry(PLAN_TYPE, effect.mark);
+    } else if (effect.type === "emit") {
+      this.#pi.events.emit(effect.event.name, effect.event.payload);
     } else {
       this.#warn(effect.message);
     }

@@ -15,6 +15,8 @@ export function registerTools(pi: ExtensionAPI, link: PlanLink): void {
       ...planToolRows(tool.name),
       label: tool.name,
       defaultActive: false,
+      // The check before a walkthrough has to see what the other calls of its turn have changed.
+      executionMode: "sequential",
       execute: async (_callId, args, signal) => ({
         ...toolResult(await link.callTool(tool.name, args, signal)),
         terminate: tool.name === "write_plan",

@@ -6,6 +6,7 @@ import type {
 import { loadAddon } from "../addon/load.ts";
 import { BacklogRepository, DocsRepository, placeOf } from "../api/collections.ts";
 import { lazily } from "../pi/lazy.ts";
+import { projectDir } from "../sdk/composition.ts";
 import { PipaBaseFeature, PipaEvent } from "../sdk/feature.ts";
 import { forwardEvents, registerNativeTool, registerOnce } from "../sdk/tool.ts";
 import type { Dependencies } from "../sdk/types.ts";
@@ -17,7 +18,7 @@ export class DocsFeature extends PipaBaseFeature {
   static override readonly id: string = "pi-bosun/docs";
 
   readonly #docs = new DocsRepository({
-    cwd: this.pipa.context.cwd,
+    cwd: projectDir(this.pipa),
     onEvent: forwardEvents(this.pipa),
   });
 
@@ -49,7 +50,7 @@ export class BacklogFeature extends PipaBaseFeature {
   static override readonly id: string = "pi-bosun/backlog";
 
   readonly #backlog = new BacklogRepository({
-    cwd: this.pipa.context.cwd,
+    cwd: projectDir(this.pipa),
     onEvent: forwardEvents(this.pipa),
   });
   readonly #addon = loadAddon();

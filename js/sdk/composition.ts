@@ -84,3 +84,8 @@ export function compositionOf(value: unknown): Composition | undefined;
 export function compositionOf(value: unknown): Composition | undefined {
   return Reflect.get(Object(value), COMPOSITION);
 }
+
+/** The main session's folder, whose docs and backlog a teammate shares even from a worktree. */
+export function projectDir(pipa: PipaApi): string {
+  return (compositionOf(pipa).family.main ?? pipa).context.cwd;
+}

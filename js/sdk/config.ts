@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { loadAddon, messageOf } from "../addon/load.ts";
 import { lazily } from "../pi/lazy.ts";
 import { notify } from "../pi/part.ts";
-import { compositionOf } from "./composition.ts";
+import { compositionOf, projectDir } from "./composition.ts";
 import type { PipaConfig } from "./team-types.ts";
 import type { PipaApi } from "./types.ts";
 
@@ -23,8 +23,8 @@ export function agentDir(): string {
   return process.env.PI_CODING_AGENT_DIR || join(homedir(), ".pi", "agent");
 }
 
-export function projectFiles({ context }: PipaApi): ProjectFiles {
-  return JSON.parse(loadAddon().projectFiles(context.cwd, homedir()));
+export function projectFiles(pipa: PipaApi): ProjectFiles {
+  return JSON.parse(loadAddon().projectFiles(projectDir(pipa), homedir()));
 }
 
 export function readUserConfig(): Settings {

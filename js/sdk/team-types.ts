@@ -20,6 +20,8 @@ export interface Task {
   artifactFile?: string;
   reopenReason?: string;
   pauseReason?: string;
+  /** The code of the backlog item whose status follows it. */
+  backlog?: string;
   /** Set for a step of a plan, which only its own teammate may complete or pause. */
   isStep?: true;
   creatorId: string;
@@ -30,7 +32,10 @@ export interface Task {
 
 /** The fields of a task that a caller sets. */
 export type TaskChanges = Partial<
-  Pick<Task, "name" | "description" | "parentTaskId" | "squad" | "role" | "outputDirectory">
+  Pick<
+    Task,
+    "name" | "description" | "parentTaskId" | "squad" | "role" | "backlog" | "outputDirectory"
+  >
 > & {
   /** An id alone is a hard dependency. */
   blockedBy?: (string | Task["blockedBy"][number])[];
@@ -158,6 +163,8 @@ export interface PipaConfig {
   toasts: boolean;
   /** The model of a teammate whose role names none. Default: that of its parent. */
   defaultModel: string | null;
+  /** A shell command that is run in each new worktree. */
+  worktreeSetup: string | null;
   tasks: PipaTasksConfig;
   teammate: PipaTeammateConfig;
   permissions: {

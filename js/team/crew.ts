@@ -6,6 +6,7 @@ import type { ExtensionAPI, SessionShutdownEvent } from "@earendil-works/pi-codi
 import type { ErrorKind, ToolOutcome } from "../../index.d.ts";
 import { bosunError, loadAddon, messageOf } from "../addon/load.ts";
 import type { NativeCrew } from "../addon/types.ts";
+import { findGate, onGateChange } from "../pi/gate.ts";
 import { lazily } from "../pi/lazy.ts";
 import { notify } from "../pi/part.ts";
 import { isTrusted, projectFiles } from "../sdk/config.ts";
@@ -17,6 +18,8 @@ import type { Command, Effect, Mail, Reply, View } from "./protocol.ts";
 import { LEFT_AT_WORK } from "./repositories.ts";
 import { Seat, USAGE_KIND } from "./seat.ts";
 import { endProcessesOf, TeammateSession } from "./teammate-session.ts";
+
+import { leaseOn } from "./worktree.ts";
 
 /** The longest delay that `setTimeout` takes. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
@@ -56,12 +59,17 @@ export class Crew {
       config: config(main),
       models: availableModels(context),
       spent,
+      isGated: findGate(pi) !== undefined,
     };
     this.pi = pi;
     this.main = main;
     this.#native = new (loadAddon().NativeCrew)(JSON.stringify(options));
     this.#mainSeat = new Seat(this, sessionId);
     this.#mainSeat.attach(pi, context);
+    onGateChange(
+      pi,
+      () => void this.report(sessionId, { type: "gate", isUp: findGate(pi) !== undefined }),
+    );
     pi.on("session_shutdown", ({ reason }) => this.#close(reason));
     if (!context.isIdle()) {
       this.report(sessionId, { type: "started" });
@@ -223,7 +231,10 @@ export class Crew {
     } else if (effect.type === "setModel") {
       teammate?.setModel(effect.model);
     } else if (effect.type === "end") {
-      this.#end(id);
+      const lease = teammate?.lease ?? leaseOn(effect.worktree);
+      this.#end(id, lease && (() => lease.close()));
+    } else if (effect.type === "warn") {
+      this.warn(effect.message);
     } else {
       teammate?.[effect.type]();
     }
@@ -233,15 +244,21 @@ export class Crew {
     return id === this.main.sessionId ? this.#mainSeat : this.teammates.get(id)?.seat;
   }
 
-  #end(id: string): void {
-    // One that has no session here may have left processes behind in a Pi that was killed.
-    const ending = this.teammates.get(id)?.end() ?? endProcessesOf(id);
+  /** `release` deals with its worktree, and says what is kept of that. */
+  #end(id: string, release: (() => Promise<string | null>) | undefined): void {
+    const teammate = this.teammates.get(id);
     this.teammates.delete(id);
+    const end = async (): Promise<void> => {
+      // One that has no session here may have left processes behind in a Pi that was killed.
+      await (teammate?.end() ?? endProcessesOf(id));
+      const leftovers = await release?.();
+      if (leftovers && this.isClosed) {
+        notify(this.main.context, `pi-bosun: ${loadAddon().printable(leftovers)}`, "warning");
+      }
+      await this.report(this.main.sessionId, { type: "ended", teammate: id, leftovers });
+    };
+    const ending: Promise<void> = end().finally(() => this.#endings.delete(ending));
     this.#endings.add(ending);
-    void ending.finally(() => {
-      this.#endings.delete(ending);
-      return this.report(this.main.sessionId, { type: "ended", teammate: id });
-    });
   }
 
   /** What is on disk stays, so that the session can be resumed. */
@@ -254,8 +271,10 @@ export class Crew {
     this.isBusy = false;
     clearTimeout(this.#timer);
     this.changes.dispatchEvent(new Event("change"));
-    for (const id of this.teammates.keys()) {
-      this.#end(id);
+    // A parent's worktree stays, as those under it work there too and may be woken first.
+    const parents = [...this.teammates.values()].map(({ identity }) => identity.parentSessionId);
+    for (const [id, { lease }] of this.teammates) {
+      this.#end(id, lease && !parents.includes(id) ? () => lease.park() : undefined);
     }
     await Promise.allSettled([this.#lastReply, this.ended()]);
   }

@@ -82,9 +82,9 @@ export class TeammateHub extends Hub implements Intercom {
   }
 
   instantiate(
-    parameters: { name: string; goal: string } & Pick<
+    parameters: { name: string; goal: string; isolation?: "none" | "worktree" } & Pick<
       TaskChanges,
-      "blockedBy" | "parentTaskId" | "squad" | "outputDirectory"
+      "blockedBy" | "parentTaskId" | "squad" | "backlog" | "outputDirectory"
     >,
   ): Result<Teammate> {
     return this.run("instantiate", parameters);

@@ -30,7 +30,7 @@ export async function openSession(
   launch: Launch,
 ): Promise<AgentSession> {
   const { context } = crew.main;
-  const { cwd } = context;
+  const { cwd } = launch;
   const { resources } = compositionOf(crew.main).family;
   const settings = {
     ...crew.pi.getSettings(),
@@ -100,9 +100,9 @@ export async function historyFile(folder: string): Promise<string | undefined> {
 async function openHistory(
   { main }: Crew,
   { identity: { id } }: TeammateSession,
-  { folder }: Launch,
+  { folder, cwd }: Launch,
 ): Promise<SessionManager> {
-  const { cwd, sessionManager } = main.context;
+  const { sessionManager } = main.context;
   if (!sessionManager.getSessionFile()) {
     return SessionManager.inMemory(cwd, { id });
   }
@@ -132,10 +132,11 @@ function compose(pi: ExtensionAPI, crew: Crew, { identity, seat }: TeammateSessi
     if (identity.isStopping) {
       return undefined;
     }
-    const { action } = Object(input);
+    const { action, path } = Object(input);
     const call = {
       tool: toolName,
       action: typeof action === "string" ? action : undefined,
+      path: typeof path === "string" ? path : undefined,
       isReadOnly: isReadOnly(pi, toolName),
     };
     const reason = await crew.send<string | null>(identity.id, { type: "toolCall", ...call });

@@ -7,7 +7,7 @@ export type Ending = "tools" | "reply" | "error" | "aborted";
 export type Command =
   | { type: "task"; arguments: object }
   | { type: "teammates"; arguments: object; surroundings: object }
-  | { type: "toolCall"; tool: string; action?: string; isReadOnly: boolean }
+  | { type: "toolCall"; tool: string; action?: string; path?: string; isReadOnly: boolean }
   | ({ type: "turnEnded"; ending: Ending; text: string; read: string[] } & Spending)
   | { type: "stopped"; aborted: boolean; error?: string }
   | { type: "stopWaiting"; ticket: string }
@@ -16,7 +16,8 @@ export type Command =
   | { type: "nextModel"; current: string }
   | { type: "configure"; config: object }
   | { type: "runBatch"; batch: object; surroundings: object }
-  | { type: "ended"; teammate: string }
+  | { type: "ended"; teammate: string; leftovers?: string | null }
+  | { type: "gate"; isUp: boolean }
   | { type: "started" | "dropBatch" | "compacted" | "freeModel" | "view" | "tick" };
 
 export interface Spending {
@@ -30,7 +31,9 @@ export type Effect = { id: string } & (
   | { type: "deliver"; mail: Mail }
   | { type: "answer"; ticket: string; mail: Mail }
   | { type: "setModel"; model: string }
-  | { type: "interrupt" | "compact" | "end" }
+  | { type: "end"; worktree: object | null }
+  | { type: "warn"; message: string }
+  | { type: "interrupt" | "compact" }
 );
 
 export interface Reply {
@@ -52,6 +55,9 @@ export interface Launch {
   parentSessionId: string;
   depth: number;
   folder: string;
+  cwd: string;
+  worktree: object | null;
+  setup: string | null;
   model: string;
   prompt: string;
   thinking: string | null;

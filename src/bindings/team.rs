@@ -1,6 +1,7 @@
 //! The team: its crew, its mode and its permissions.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use napi::Env;
 use napi::bindgen_prelude::Object;
@@ -15,6 +16,7 @@ use crate::team::config::Config;
 use crate::team::crew::{self, Crew};
 use crate::team::mode::{Memory, ProjectFiles};
 use crate::team::permission::Call;
+use crate::team::worktree::lease::Lease;
 use crate::team::{identity, tasks};
 
 /// One main session's team. See [`Crew`].
@@ -23,6 +25,12 @@ pub struct NativeCrew {
     options: String,
     /// Opened by the first command, so that the disk is read off the JavaScript thread.
     crew: Queue<Option<Crew>>,
+}
+
+/// One teammate's worktree. See [`Lease`].
+#[napi]
+pub struct NativeWorktree {
+    lease: Arc<Lease>,
 }
 
 /// The `PipaConfig` that these layers give, and what is wrong with them.
@@ -130,5 +138,45 @@ impl NativeCrew {
             };
             Ok(crew.handle(&id, call::argument("command", &command)?, now))
         })
+    }
+}
+
+#[napi]
+impl NativeWorktree {
+    /// Touches no file.
+    #[napi(constructor)]
+    pub fn new(env: &Env, worktree: String) -> napi::Result<Self> {
+        call::sync(env, || {
+            Ok(Self {
+                lease: Arc::new(Lease::new(call::argument("worktree", &worktree)?)),
+            })
+        })
+    }
+
+    /// Resolves once it is made and set up.
+    #[napi]
+    pub fn open<'env>(&self, env: &'env Env, setup: Option<String>) -> napi::Result<Object<'env>> {
+        let lease = self.lease.clone();
+        call::promise(env, async move { lease.open(setup.as_deref()).await })
+    }
+
+    /// Ends a set-up that is running.
+    #[napi]
+    pub fn stop(&self) {
+        self.lease.stop();
+    }
+
+    /// Removes it unless it has work in hand, and resolves to a sentence about that, or to null.
+    #[napi]
+    pub fn park<'env>(&self, env: &'env Env) -> napi::Result<Object<'env>> {
+        let lease = self.lease.clone();
+        call::promise(env, async move { Ok(lease.park().await) })
+    }
+
+    /// Removes it, and resolves to what is kept of it, or to null.
+    #[napi]
+    pub fn close<'env>(&self, env: &'env Env) -> napi::Result<Object<'env>> {
+        let lease = self.lease.clone();
+        call::promise(env, async move { Ok(lease.close().await) })
     }
 }

@@ -110,11 +110,8 @@ fn parsed<T: Args + FromArgMatches>(matches: &ArgMatches) -> T {
 }
 
 fn place() -> Result<Place> {
-    Ok(Place {
-        cwd: std::env::current_dir().while_trying_to("find", "the working directory".as_ref())?,
-        home: std::env::home_dir().unwrap_or_default(),
-        backlog_dir: std::env::var_os("BACKLOG_BASE_DIR").map(PathBuf::from),
-    })
+    let cwd = std::env::current_dir().while_trying_to("find", "the working directory".as_ref())?;
+    Ok(Place::of(cwd))
 }
 
 fn exit_code(error: &Error) -> i32 {

@@ -7,9 +7,11 @@ use std::time::Duration;
 use crate::pi;
 use crate::sys::settings::{Section, SettingsFile};
 use crate::team::crew::batch::Limits;
+use crate::team::worktree::Isolation;
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "maxParallel",
+    "isolation",
     "shareWorkTree",
     "maxAttempts",
     "retryDelayMs",
@@ -48,6 +50,7 @@ impl Settings {
             limits: Limits {
                 max_parallel: NonZeroUsize::new(4).expect("it is above 0"),
                 share_work_tree: false,
+                isolation: Isolation::None,
                 max_attempts: NonZeroUsize::new(3).expect("it is above 0"),
                 timeout_ms: 30 * 60_000,
                 retry_delay_ms: 2000,
@@ -81,6 +84,10 @@ impl Settings {
         set(
             &mut limits.share_work_tree,
             plan.get("shareWorkTree", "true or false"),
+        );
+        set(
+            &mut limits.isolation,
+            plan.get("isolation", "\"worktree\" or \"none\""),
         );
         set(&mut limits.max_attempts, plan.get("maxAttempts", COUNT));
         set(&mut limits.retry_delay_ms, milliseconds("retryDelayMs"));

@@ -23,6 +23,8 @@ pub struct State {
     pub text: String,
     /// The revision before, as it was judged.
     pub previous_text: Option<String>,
+    /// The code of the backlog item whose status follows it.
+    pub backlog: Option<String>,
     /// What came with the approval.
     pub notes: String,
     /// Whether teammates are running the steps, and not the conversation.

@@ -23,6 +23,7 @@ pub(super) const STATUSES: [&str; 4] = ["pending", "in_progress", "done", "faile
 pub(super) enum Call {
     WritePlan {
         content: String,
+        backlog: Option<String>,
     },
     UpdateTasks {
         items: Vec<Item>,
@@ -64,8 +65,11 @@ pub fn definitions() -> [Definition; 5] {
     );
     let described = [
         (
-            "Submit the plan, as Markdown, for the user's review. Then end your turn.",
-            object(json!({ "content": tool::string() }), &["content"]),
+            "Submit the plan, as Markdown, for the user's review. Then end your turn. `backlog` is the code of the backlog item that it carries out, if any.",
+            object(
+                json!({ "content": tool::string(), "backlog": tool::string() }),
+                &["content"],
+            ),
         ),
         (
             "Set the status of the steps that you run yourself. A new step needs `text`.",

@@ -33,6 +33,17 @@ pub struct Layout {
     backlog_dir: PathBuf,
 }
 
+impl Place {
+    /// The place of `cwd`, by this process's environment.
+    pub fn of(cwd: PathBuf) -> Self {
+        Self {
+            cwd,
+            home: std::env::home_dir().unwrap_or_default(),
+            backlog_dir: std::env::var_os("BACKLOG_BASE_DIR").map(PathBuf::from),
+        }
+    }
+}
+
 impl Layout {
     /// The nearest folder, up to the git root, that already has docs or a backlog. Else `cwd`.
     pub fn find(place: &Place) -> Self {

@@ -30,6 +30,7 @@ mod search;
 pub mod status;
 mod tombstones;
 pub mod tool;
+pub mod trace;
 mod transaction;
 pub mod wording;
 

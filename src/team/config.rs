@@ -21,6 +21,7 @@ pub struct Config {
     pub persist_messages: bool,
     pub toasts: bool,
     pub default_model: Option<String>,
+    pub worktree_setup: Option<String>,
     pub tasks: Tasks,
     pub teammate: Teammate,
     pub permissions: Permissions,
@@ -217,6 +218,7 @@ fn defaults() -> Value {
         "persistMessages": false,
         "toasts": true,
         "defaultModel": null,
+        "worktreeSetup": null,
         "tasks": { "maxVisible": 5 },
         "teammate": {
             "maxDirectTeammates": 5,

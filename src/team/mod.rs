@@ -11,3 +11,4 @@ pub mod roles;
 pub mod tasks;
 pub mod toast;
 pub mod todo;
+pub mod worktree;

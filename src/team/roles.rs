@@ -8,6 +8,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::mode::ProjectFiles;
+use super::worktree::Isolation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sys::front_matter::Document;
 use crate::sys::lenient::{among, as_list, as_text};
@@ -20,12 +21,13 @@ const BUNDLED: [&str; 4] = [
     include_str!("../../js/prompts/teammates/planner.md"),
 ];
 const RULES_FILE: &str = "SYSTEM_AGENTS.md";
-const KEYS: [&str; 6] = [
+const KEYS: [&str; 7] = [
     "name",
     "description",
     "model",
     "thinking",
     "tools",
+    "isolation",
     "spawnableTeammates",
 ];
 const THINKING_LEVELS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
@@ -45,6 +47,8 @@ pub struct Role {
     pub thinking: Option<String>,
     /// The only tools that it gets, besides the team's.
     pub tools: Option<Vec<String>>,
+    /// Where it works, unless whoever starts it says otherwise.
+    pub isolation: Isolation,
     /// The other roles that it may start, or `*`, each with a reason.
     pub spawnable_teammates: IndexMap<String, String>,
     /// The body of its file.
@@ -145,6 +149,7 @@ impl Role {
                 Some("model") => role.model = Some(text),
                 Some("thinking") => role.thinking = Some(thinking_level(&text)?),
                 Some("tools") => role.tools = Some(as_list(value)),
+                Some("isolation") => role.isolation = Isolation::parse(&text)?,
                 Some(_) => role.spawnable_teammates = spawnable(value),
                 // A misspelt `tools` would give the teammate every tool.
                 None => return Err(bad(format!("`{key}` is not one of {}", KEYS.join(", ")))),

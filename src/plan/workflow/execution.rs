@@ -12,6 +12,7 @@ use crate::plan::state::{Progress, State};
 use crate::plan::status::{Approval, Phase};
 use crate::plan::steps::{self, MAX_PLAN_BYTES, MAX_STEPS, Step};
 use crate::plan::tools::{Item, STATUSES};
+use crate::project::status::Status as ItemStatus;
 use crate::sys::{codes, lenient, text};
 use crate::team::crew::batch::{self, Batch, Job, Standing, StepStatus};
 
@@ -46,6 +47,7 @@ impl Workflow {
             state.steps = steps.iter().map(row).collect();
         })?;
         self.show(TASKS);
+        self.set_item(ItemStatus::InProgress);
         let news = guidance::paragraphs(&["The user has approved the plan.", &edits]);
         if !is_dispatched {
             self.wake(
@@ -234,8 +236,14 @@ impl Workflow {
         } else {
             format!("## Steps not done\n{open}")
         };
-        self.folder
-            .write(WALKTHROUGH, guidance::paragraphs(&[content, &left]) + "\n")?;
+        let walkthrough = guidance::paragraphs(&[content, &left]) + "\n";
+        self.folder.write(WALKTHROUGH, walkthrough.clone())?;
+        self.link_from_item(&walkthrough);
+        self.set_item(if left.is_empty() {
+            ItemStatus::Done
+        } else {
+            ItemStatus::Blocked
+        });
         self.change(|state| {
             state.phase = Phase::Inert;
             state.leave_team();

@@ -10,6 +10,7 @@ mod protocol;
 mod review;
 #[cfg(test)]
 mod tests;
+mod tracing;
 
 use std::path::{Path, PathBuf};
 
@@ -149,7 +150,7 @@ impl Workflow {
                     "No plan is under way. The user starts one with /plan.",
                 ));
             }
-            Call::WritePlan { content } => self.submit(&content)?,
+            Call::WritePlan { content, backlog } => self.submit(&content, backlog)?,
             Call::UpdateTasks { items } => self.update_tasks(items)?,
             Call::DispatchStatus {} => return self.dispatch_status(),
             Call::WriteWalkthrough { content } => self.finish(&content)?,

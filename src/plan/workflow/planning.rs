@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::plan::state::State;
 use crate::plan::status::{Approval, Phase};
 use crate::plan::{guidance, knowledge};
+use crate::project::status::Status as ItemStatus;
 use crate::sys::{codes, text};
 
 pub const WRITING: [Phase; 2] = [Phase::Researching, Phase::PlanDrafting];
@@ -69,6 +70,9 @@ impl Workflow {
             Phase::Executing,
         ])?;
         self.recall();
+        if self.state.phase == Phase::Executing {
+            self.set_item(ItemStatus::Triage);
+        }
         self.change(|state| {
             state.phase = Phase::Inert;
             state.approval = Approval::None;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::pi::tool::Event;
 use crate::plan::state::Progress;
 use crate::plan::status::{Status, Verdict};
 use crate::team::crew::batch::{Batch, Standing};
@@ -91,6 +92,8 @@ pub enum Effect {
     Recall,
     /// Record this in the conversation.
     Mark { mark: Mark },
+    /// Put this domain event on the session's bus.
+    Emit { event: Event },
     /// Tell the user.
     Warn { message: String },
 }

@@ -20,7 +20,7 @@ const UNSAVED_EDIT: &str = "plan.edited.md";
 
 impl Workflow {
     /// `write_plan`.
-    pub(super) fn submit(&mut self, content: &str) -> Result<String> {
+    pub(super) fn submit(&mut self, content: &str, backlog: Option<String>) -> Result<String> {
         if self.state.phase == Phase::ReviewPending {
             return Err(invalid(guidance::IN_REVIEW));
         }
@@ -40,6 +40,7 @@ impl Workflow {
             revision: self.state.revision + 1,
             previous_text: Some(self.state.text.clone()).filter(|text| !text.is_empty()),
             text: text.clone(),
+            backlog: self.find_item(backlog)?,
             ..self.state.clone()
         };
         self.folder.write(PLAN, text)?;
@@ -50,7 +51,7 @@ impl Workflow {
         Ok(format!(
             "Revision {} awaits review. {} End your turn: the verdict will come as a message.\nIt is saved as {}",
             self.state.revision,
-            describe_steps(&steps),
+            self.summarize(&steps),
             self.folder.file(PLAN).display()
         ))
     }
@@ -106,7 +107,7 @@ impl Workflow {
             .as_ref()
             .unwrap_or(&self.state.text);
         let summary = match self.steps_of(&text) {
-            Ok(steps) => describe_steps(&steps),
+            Ok(steps) => self.summarize(&steps),
             Err(error) => format!("It cannot be approved. {error}"),
         };
         Ok(json!({ "text": text, "diff": guidance::diff(last, &text), "summary": summary }))
@@ -196,19 +197,25 @@ impl Workflow {
         Ok(())
     }
 
+    fn summarize(&self, steps: &[Step]) -> String {
+        let item = self
+            .state
+            .backlog
+            .as_ref()
+            .map(|code| format!(" It carries out the backlog item {code}."));
+        let count = match steps.len() {
+            0 => "It has no numbered steps, so it will run in the conversation.".to_owned(),
+            1 => "It has 1 step.".to_owned(),
+            count => format!("It has {count} steps."),
+        };
+        count + &item.unwrap_or_default()
+    }
+
     /// The text of `plan.md`, and when it was saved.
     fn plan_on_disk(&self) -> Result<(String, SystemTime)> {
         let missing = || invalid(format!("{} is missing.", self.folder.file(PLAN).display()));
         let file = self.folder.read(PLAN)?.ok_or_else(missing)?;
         Ok((with_plain_line_ends(&file.text), file.stamp.modified))
-    }
-}
-
-fn describe_steps(steps: &[Step]) -> String {
-    match steps.len() {
-        0 => "It has no numbered steps, so it will run in the conversation.".to_owned(),
-        1 => "It has 1 step.".to_owned(),
-        count => format!("It has {count} steps."),
     }
 }
 

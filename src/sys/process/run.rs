@@ -22,7 +22,8 @@ pub struct SearchPath(String);
 pub struct Command {
     program: String,
     args: Vec<String>,
-    search_path: SearchPath,
+    /// Laid over this process's environment.
+    env: BTreeMap<String, String>,
 }
 
 /// How a program ended.
@@ -55,7 +56,7 @@ impl SearchPath {
             program.map(|program| Command {
                 program: program.to_string_lossy().into_owned(),
                 args: Vec::new(),
-                search_path,
+                env: BTreeMap::from([("PATH".to_owned(), search_path.0)]),
             })
         })
         .await
@@ -73,8 +74,14 @@ impl Command {
         Self {
             program: shell.to_owned(),
             args: vec![flag.to_owned(), line.to_owned()],
-            search_path: SearchPath(std::env::var("PATH").unwrap_or_default()),
+            env: BTreeMap::new(),
         }
+    }
+
+    /// This command, with one more variable in its environment.
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(name.to_owned(), value.to_owned());
+        self
     }
 
     /// The program's path.
@@ -95,7 +102,7 @@ impl Command {
         let (mut tree, pipes) = ProcessTree::spawn(&Program {
             command: &self.program,
             args: &all_args,
-            env: &BTreeMap::from([("PATH".to_owned(), self.search_path.0.clone())]),
+            env: &self.env,
             cwd,
         })
         .while_trying_to("start", Path::new(&self.program))?;

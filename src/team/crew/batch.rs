@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::team::worktree::Isolation;
+
 /// The event whose payload is a [`Standing`].
 pub const STANDING_EVENT: &str = "bosun:steps";
 
@@ -54,6 +56,8 @@ pub struct Limits {
     pub max_parallel: NonZeroUsize,
     /// Whether two that may write can run in the same folder.
     pub share_work_tree: bool,
+    /// Where those that may write do it, unless their role has a worktree anyway.
+    pub isolation: Isolation,
     /// How often one is tried.
     pub max_attempts: NonZeroUsize,
     /// How long one attempt may take.

@@ -9,7 +9,7 @@ use super::protocol::Effect;
 use crate::error::{Result, invalid};
 use crate::pi::tool::Outcome;
 use crate::sys::text;
-use crate::team::tasks::{Graph, People, Status, Task};
+use crate::team::tasks::{Graph, Status, Task};
 
 impl Crew {
     /// Dismisses a teammate and everyone under it.
@@ -110,6 +110,7 @@ impl Crew {
         for member in &members {
             self.effects.push(Effect::End {
                 id: member.id().to_owned(),
+                worktree: member.record.worktree.clone(),
             });
             self.leaving.insert(member.id().to_owned());
             self.departed.push(member.name().to_owned());
@@ -160,6 +161,14 @@ impl Crew {
         let payload = json!({ "dismissed": removed[0], "count": removed.len(), "reason": reason, "removed": removed });
         self.emit("teammate_removed", payload.clone());
         payload
+    }
+
+    /// The host has closed the session of a member that was removed.
+    pub(super) fn note_end(&mut self, id: &str, leftovers: Option<String>) {
+        self.leaving.remove(id);
+        if let Some(leftovers) = leftovers {
+            self.tell_user(&leftovers);
+        }
     }
 
     /// Deletes the open tasks of `ids`, bar those that were only lent to them or that others wait

@@ -11,6 +11,7 @@ use crate::sys::files;
 use crate::sys::store::{Fields, ListFile};
 use crate::team::identity::Identity;
 use crate::team::roles::Role;
+use crate::team::worktree::Worktree;
 
 /// The main agent, or a teammate.
 pub struct Member {
@@ -58,6 +59,8 @@ pub struct Record {
     pub brief: Brief,
     /// Whether it was started for one step of a plan, and reports to that and not to its parent.
     pub is_for_step: bool,
+    /// With none, it works where its parent does.
+    pub worktree: Option<Worktree>,
     #[serde(flatten)]
     pub unknown: Fields,
 }

@@ -7,8 +7,10 @@ pub mod batch;
 mod chat;
 mod dismiss;
 mod inbox;
+mod isolation;
 mod member;
 mod models;
+mod people;
 mod protocol;
 mod roster;
 mod spawn;
@@ -17,10 +19,12 @@ mod supervise;
 #[cfg(test)]
 mod tests;
 pub mod tool;
+mod tracing;
 mod turns;
 mod view;
 mod work;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use foldhash::HashSet;
@@ -36,6 +40,7 @@ use super::identity;
 use super::tasks::Task;
 use crate::error::Result;
 use crate::pi::tool::{Event, Outcome};
+use crate::project;
 use crate::sys::store::ListFile;
 
 /// A team. Every method may wait on the disk.
@@ -58,6 +63,10 @@ pub struct Crew {
     leaving: HashSet<String>,
     /// The steps of a plan that are being worked through.
     run: Option<Run>,
+    /// The backlog items that have yet to be given the status that their tasks imply.
+    due_items: BTreeMap<String, project::status::Status>,
+    /// Whether a plan awaits approval, so that the project must stay as it is.
+    is_gated: bool,
     waits: Vec<Wait>,
     /// The models that Pi has credentials for, as `provider/id`.
     models: Vec<String>,
@@ -91,6 +100,8 @@ impl Crew {
             departed: Vec::new(),
             leaving: HashSet::default(),
             run: None,
+            due_items: BTreeMap::new(),
+            is_gated: options.is_gated,
             waits: Vec::new(),
             models: options.models,
             spent: options.spent,
@@ -110,6 +121,7 @@ impl Crew {
         self.now = now;
         let result = self.obey(id, command);
         self.supervise();
+        self.update_items();
         self.roster.save_progress();
         Reply {
             error: result
@@ -148,7 +160,11 @@ impl Crew {
                 surroundings,
             } => self.start_run(*batch, surroundings)?,
             Command::DropBatch => self.clear_steps()?,
-            Command::Ended { teammate } => drop(self.leaving.remove(&teammate)),
+            Command::Ended {
+                teammate,
+                leftovers,
+            } => self.note_end(&teammate, leftovers),
+            Command::Gate { is_up } => self.is_gated = is_up,
             Command::Started => self.note_start(id),
             Command::TurnEnded(turn) => self.note_turn(id, turn),
             Command::Stopped { aborted, error } => self.note_stop(id, aborted, error),
@@ -157,6 +173,16 @@ impl Crew {
             Command::Tick => {}
         }
         Ok(Value::Null)
+    }
+
+    /// Tells the user, and lets the main agent know without waking it.
+    fn tell_user(&mut self, message: &str) {
+        let id = self.roster.main().id().to_owned();
+        self.post(&id, chat::TEAM.to_owned(), inbox::Kind::Aside, message);
+        self.effects.push(Effect::Warn {
+            id,
+            message: message.to_owned(),
+        });
     }
 
     fn emit(&mut self, name: &str, payload: Value) {

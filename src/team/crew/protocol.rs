@@ -9,6 +9,7 @@ use super::batch::Batch;
 use crate::pi::tool::Event;
 use crate::sys::store::Fields;
 use crate::team::config::Config;
+use crate::team::worktree::Worktree;
 
 const WRITING_TOOLS: [&str; 4] = ["write", "edit", "bash", "powershell"];
 
@@ -22,6 +23,8 @@ pub struct Options {
     pub(super) config: Config,
     pub(super) models: Vec<String>,
     pub(super) spent: f64,
+    #[serde(default)]
+    pub(super) is_gated: bool,
 }
 
 /// Something that a session did or asks.
@@ -45,8 +48,16 @@ pub enum Command {
     },
     /// Ends that work, and tells no one.
     DropBatch,
-    /// An [`Effect::End`] has been brought about.
-    Ended { teammate: String },
+    /// An [`Effect::End`] has been brought about. `leftovers` says what is kept of a worktree.
+    Ended {
+        teammate: String,
+        leftovers: Option<String>,
+    },
+    /// A plan has begun to await approval, or has ceased to.
+    Gate {
+        #[serde(rename = "isUp")]
+        is_up: bool,
+    },
     /// Its agent has begun to run.
     Started,
     /// Its model has answered, and the tools have run.
@@ -95,6 +106,7 @@ pub struct Surroundings {
 pub struct ToolCall {
     pub(super) tool: String,
     pub(super) action: Option<String>,
+    pub(super) path: Option<String>,
     /// What the tool says of itself.
     pub(super) is_read_only: bool,
 }
@@ -163,8 +175,13 @@ pub enum Effect {
     SetModel { id: String, model: String },
     /// Compact its context.
     Compact { id: String },
-    /// Close its session, and end its processes.
-    End { id: String },
+    /// Close its session, end its processes, and then close its worktree.
+    End {
+        id: String,
+        worktree: Option<Worktree>,
+    },
+    /// Tell the user.
+    Warn { id: String, message: String },
 }
 
 /// Some letters: the text of each, and its id. A note of our own has none.
@@ -182,6 +199,10 @@ pub struct Launch {
     pub(super) parent_session_id: String,
     pub(super) depth: usize,
     pub(super) folder: PathBuf,
+    pub(super) cwd: PathBuf,
+    /// To be opened before its session, with the command `setup`.
+    pub(super) worktree: Option<Worktree>,
+    pub(super) setup: Option<String>,
     pub(super) model: String,
     #[serde(flatten)]
     pub(super) brief: Brief,

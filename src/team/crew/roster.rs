@@ -9,7 +9,6 @@ use super::member::{Member, Record};
 use crate::error::{ErrorKind, Result};
 use crate::sys::store::ListFile;
 use crate::sys::{files, text};
-use crate::team::tasks::{Owner, People};
 
 /// The members by session id. The main agent is first, and a parent comes before its teammates.
 pub struct Roster {
@@ -58,6 +57,14 @@ impl Roster {
 
     pub fn get(&self, id: &str) -> Option<&Member> {
         self.members.get(id)
+    }
+
+    pub fn is_main(&self, id: &str) -> bool {
+        self.main().id() == id
+    }
+
+    pub fn parent_of(&self, id: &str) -> Option<&str> {
+        self.get(id)?.parent_id()
     }
 
     /// The member with this session id or name.
@@ -120,36 +127,5 @@ impl Index<&str> for Roster {
 impl IndexMut<&str> for Roster {
     fn index_mut(&mut self, id: &str) -> &mut Member {
         &mut self.members[id]
-    }
-}
-
-impl People for Roster {
-    fn is_main(&self, id: &str) -> bool {
-        self.main().id() == id
-    }
-
-    fn is_present(&self, id: &str) -> bool {
-        self.members.contains_key(id)
-    }
-
-    fn parent_of(&self, id: &str) -> Option<&str> {
-        self.get(id)?.parent_id()
-    }
-
-    fn role_of(&self, id: &str) -> &str {
-        self.get(id)
-            .map_or("", |member| &member.record.definition.name)
-    }
-
-    fn may_write(&self, id: &str) -> bool {
-        self.is_main(id) || self[id].record.brief.may_write()
-    }
-
-    fn owner(&self, reference: &str) -> Result<Owner> {
-        let member = self.find(reference)?;
-        Ok(Owner {
-            session_id: member.id().to_owned(),
-            name: member.name().to_owned(),
-        })
     }
 }

@@ -11,6 +11,7 @@ use crate::pi::tool::Outcome;
 use crate::sys::{codes, text};
 use crate::team::roles::{Role, Roles, normal_name};
 use crate::team::tasks::{Changes, Graph, Status, tool};
+use crate::team::worktree::Isolation;
 
 const POLICY: &str = include_str!("../../../js/prompts/teammate.md");
 /// Pi leaves these off by default, though they can do no more than `read`.
@@ -24,18 +25,22 @@ impl Crew {
         parent: &str,
         name: &str,
         goal: Changes,
+        isolation: Option<Isolation>,
         roles: &Roles,
         around: &Surroundings,
     ) -> Result<Outcome> {
         let role = self.choose_role(parent, name, roles)?;
         self.check_room(parent)?;
-        let record = self.new_record(
+        let mut record = self.new_record(
             parent,
             role,
             roles,
             around,
             goal.description.clone().unwrap_or_default(),
         )?;
+        if isolation.unwrap_or(role.isolation) == Isolation::Worktree {
+            self.isolate(&mut record)?;
+        }
         let (id, name) = (record.session_id.clone(), record.name.clone());
         let task_id = record.goal_task_id.clone();
         let mut data = self.enlist(record, |crew| crew.add_goal(parent, &id, goal))?;

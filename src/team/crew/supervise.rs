@@ -152,6 +152,7 @@ impl Crew {
             return self.fail(id, &limit);
         }
         self.cycle_if_in_use(id);
+        let cwd = self.cwd_of(id).to_owned();
         let member = &mut self.roster[id];
         member.state = State::Running;
         member.active_at = self.now;
@@ -161,6 +162,9 @@ impl Crew {
                 parent_session_id: member.parent_id().unwrap_or_default().to_owned(),
                 depth: member.record.depth,
                 folder: member.folder.clone(),
+                cwd,
+                worktree: member.record.worktree.clone(),
+                setup: self.config.worktree_setup.clone(),
                 model: member.record.model.clone(),
                 brief: member.record.brief.clone(),
             };

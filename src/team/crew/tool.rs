@@ -12,6 +12,7 @@ use crate::sys::text;
 use crate::team::mode::ProjectFiles;
 use crate::team::roles::Roles;
 use crate::team::tasks::{self, Changes};
+use crate::team::worktree::Isolation;
 
 const ACTIONS: &[&str] = &[
     "instantiate",
@@ -26,13 +27,15 @@ const ACTIONS: &[&str] = &[
 /// The tool.
 pub fn definition() -> Definition {
     let description = "Agents that work beside you, each with a fresh context. \
-        instantiate{name,goal,blockedBy?}: name is a role (scout, worker, reviewer, planner; list shows all), \
-        goal must stand alone, blockedBy is task ids. Results come as messages: end your turn, never poll. \
+        instantiate{name,goal,blockedBy?,backlog?,isolation?}: name is a role (scout, worker, reviewer, planner; list shows all), \
+        goal must stand alone, blockedBy is task ids, backlog an item's code. Results come as messages: end your turn, never poll. \
         chat{teammateId,message} waits for the reply; send-inbox does not. dismiss{teammateId,reason,force?}.";
     let properties = json!({
         "name": tool::string(),
         "goal": tool::string(),
         "blockedBy": tool::list_of(tool::string()),
+        "backlog": tool::string(),
+        "isolation": tool::choice(&["none", "worktree"]),
         "teammateId": tool::string(),
         "message": tool::string(),
         "reason": tool::string(),
@@ -82,12 +85,17 @@ impl Crew {
             blocked_by: tasks::tool::dependencies(&mut given)?,
             parent_task_id: given.optional_text("parentTaskId")?,
             squad: given.optional_text("squad")?,
+            backlog: given.optional_text("backlog")?,
             output_directory: given.optional_text("outputDirectory")?,
             ..Changes::default()
         };
+        let isolation = given
+            .optional_text("isolation")?
+            .map(|text| Isolation::parse(&text))
+            .transpose()?;
         given.finish()?;
         let roles = self.roles(around);
-        let mut outcome = self.spawn(id, &name, goal, &roles, around)?;
+        let mut outcome = self.spawn(id, &name, goal, isolation, &roles, around)?;
         outcome.text += &warnings(&roles);
         Ok(outcome)
     }

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::pi::tool::Outcome;
 use crate::sys::store::Fields;
 use crate::sys::{files, text};
-use crate::team::tasks::{Board, Graph, People, Status, Task, may_claim, tool};
+use crate::team::tasks::{Board, Graph, Status, Task, may_claim, tool};
 
 /// What a teammate with no task may still call.
 const HARMLESS_TOOLS: [&str; 7] = ["task", "teammates", "todo", "read", "grep", "find", "ls"];
@@ -33,6 +33,9 @@ impl Crew {
     pub(super) fn judge_call(&mut self, id: &str, call: &ToolCall) -> Option<String> {
         self.roster[id].active_at = self.now;
         self.roster[id].tool = Some(call.tool.clone());
+        if let Some(refusal) = self.keep_in_worktree(id, call) {
+            return Some(refusal);
+        }
         let reads_project = matches!(call.tool.as_str(), "docs" | "backlog")
             && call
                 .action
@@ -70,6 +73,7 @@ impl Crew {
             Ok((outcome, before, tasks.clone()))
         })?;
         self.tasks.clone_from(&after);
+        self.note_items(&before, &after);
 
         let (old, new) = (Graph::new(&before), Graph::new(&after));
         for task in before.iter().filter(|task| new.get(&task.id).is_none()) {
@@ -122,7 +126,7 @@ impl Crew {
             None => {
                 !self.roster.is_main(id)
                     && !self.roster[id].record.is_for_step
-                    && may_claim(&self.roster, id, task)
+                    && may_claim(self, id, task)
                     && !is_considered(task)
             }
         };
@@ -167,7 +171,7 @@ impl Crew {
         let reports = self.task_folder.join("reports");
         work(&mut Board {
             tasks,
-            people: &self.roster,
+            people: self,
             caller,
             cwd: &self.cwd,
             reports: &reports,
@@ -194,6 +198,7 @@ impl Crew {
             return;
         }
         self.offers.retain(|(offered, _)| *offered != task.id);
+        self.refresh_worktree(task);
         if task.status == Status::Completed && !self.roster.is_main(caller) {
             self.freed
                 .extend(graph.waiting_for(&task.id).map(|task| task.id.clone()));

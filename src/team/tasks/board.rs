@@ -18,6 +18,10 @@ pub trait People {
     fn role_of(&self, id: &str) -> &str;
     /// Whether their tools can change files.
     fn may_write(&self, id: &str) -> bool;
+    /// Applies what the owner of `task` has changed in a worktree of its own, if it has one.
+    fn hand_in(&self, _task: &Task) -> Result<()> {
+        Ok(())
+    }
     /// Who is meant by a name or an id.
     fn owner(&self, reference: &str) -> Result<Owner>;
 }

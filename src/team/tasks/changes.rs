@@ -2,6 +2,7 @@
 
 use super::{Board, Dependency, Graph, Status, Task};
 use crate::error::{ErrorKind, Result, invalid};
+use crate::project::{Place, trace};
 use crate::sys::{files, text};
 use crate::team::roles::normal_name;
 
@@ -19,6 +20,7 @@ pub struct Changes {
     pub squad: Option<String>,
     pub role: Option<String>,
     pub owner: Option<String>,
+    pub backlog: Option<String>,
     pub output_directory: Option<String>,
 }
 
@@ -110,6 +112,9 @@ impl Board<'_> {
         }
         if let Some(owner) = changes.owner {
             task.owner = Some(self.people.owner(&owner)?);
+        }
+        if let Some(code) = changes.backlog {
+            task.backlog = Some(trace::find(&Place::of(self.cwd.to_owned()), &code)?.0);
         }
         if let Some(folder) = changes.output_directory {
             self.require(

@@ -48,6 +48,9 @@ pub struct Task {
     /// The role that it is meant for, or `*` for any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
+    /// The code of the backlog item whose status follows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backlog: Option<String>,
     /// Where the work happens.
     #[serde(default)]
     pub directory: String,

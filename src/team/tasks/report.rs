@@ -20,8 +20,8 @@ pub struct Report {
 }
 
 impl Report {
-    /// Writes it into the output folder of `task`, and returns its path.
-    pub fn write(&self, task: &Task) -> Result<PathBuf> {
+    /// Where it goes in the output folder of `task`, if it is acceptable.
+    pub fn path(&self, task: &Task) -> Result<PathBuf> {
         let length = self.text.trim().chars().count();
         if length < MIN_CHARACTERS {
             return Err(invalid(format!(
@@ -44,16 +44,20 @@ impl Report {
             )));
         }
 
-        let folder = Path::new(&task.output_directory);
-        let path = folder.join(name);
+        let path = Path::new(&task.output_directory).join(name);
         if path.symlink_metadata().is_ok() && !self.overwrite && *name != default_name {
             return Err(invalid(format!(
                 "{} exists. Give another `artifactName`, or set `overwrite`.",
                 path.display()
             )));
         }
-        std::fs::create_dir_all(folder).while_trying_to("create", folder)?;
-        files::replace_private(&path, self.text.as_bytes())?;
         Ok(path)
+    }
+
+    /// Writes it to its [`Report::path`].
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let folder = path.with_file_name("");
+        std::fs::create_dir_all(&folder).while_trying_to("create", &folder)?;
+        files::replace_private(path, self.text.as_bytes())
     }
 }

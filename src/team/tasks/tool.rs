@@ -30,7 +30,7 @@ const PAGE_LENGTH: usize = 100;
 /// The tool.
 pub fn definition() -> Definition {
     let description = "This session's team tasks. \
-        instantiate{name,description,blockedBy?,parentTaskId?,squad?,owner? or role?}. update{id,…}. \
+        instantiate{name,description,blockedBy?,parentTaskId?,squad?,backlog?,owner? or role?}. update{id,…}. \
         start{id?} claims one. complete{id,report}. pause and reopen take {id,reason}. \
         A hard dependency blocks; a soft one warns. A name works as an id.";
     let properties = json!({
@@ -40,6 +40,7 @@ pub fn definition() -> Definition {
         "blockedBy": dependencies_schema(),
         "parentTaskId": tool::string(),
         "squad": tool::string(),
+        "backlog": tool::string(),
         "owner": tool::string(),
         "role": tool::string(),
         "status": tool::string(),
@@ -99,7 +100,7 @@ pub fn call(board: &mut Board<'_>, mut given: Arguments) -> Result<Outcome> {
         if removed.is_some() { "Removed " } else { "" },
         row(&graph, task)
     )];
-    if matches!(action, "get" | "start" | "resume") {
+    if matches!(action, "get" | "start" | "resume") || (action == "complete" && task.is_open()) {
         lines.push(details(&graph, task));
     }
     if action == "reopen" {
@@ -204,6 +205,7 @@ fn changes(mut given: Arguments) -> Result<Changes> {
         squad: given.optional_text("squad")?,
         role: given.optional_text("role")?,
         owner: given.optional_text("owner")?,
+        backlog: given.optional_text("backlog")?,
         output_directory: given.optional_text("outputDirectory")?,
     };
     given.finish()?;
@@ -326,6 +328,7 @@ pub fn details<'a>(graph: &Graph<'a>, task: &'a Task) -> String {
     let labelled = [
         ("Paused", &task.pause_reason),
         ("Reopened", &task.reopen_reason),
+        ("Backlog item", &task.backlog),
         ("Report", &task.artifact_file),
     ];
     lines.extend(

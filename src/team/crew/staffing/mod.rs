@@ -14,6 +14,7 @@ use crate::error::{ErrorKind, Result};
 use crate::sys::text;
 use crate::team::roles::Roles;
 use crate::team::tasks::{Dependency, Graph, Status, Strength, Task};
+use crate::team::worktree::{Isolation, Worktree};
 
 const CANCELLED: &str = "It was cancelled.";
 
@@ -31,7 +32,9 @@ pub struct Run {
 
 struct Slot {
     stage: Stage,
-    may_write: bool,
+    is_isolated: bool,
+    /// Whether it may change the user's files directly.
+    writes_in_place: bool,
     attempts: usize,
     /// Why the last attempt failed.
     failure: Option<String>,
@@ -62,16 +65,23 @@ impl Crew {
         self.models = std::mem::take(&mut around.models);
         let roles = self.roles(&around);
         let main = self.roster.main().id().to_owned();
+        // Outside a repository, steps take turns instead.
+        let isolates_writers = batch.limits.isolation == Isolation::Worktree
+            && Worktree::plan(&self.cwd, &self.home, "").is_ok();
         let slot_for = |job: &Job| {
             let role = self.choose_role(&main, &job.role, &roles)?;
             let record = self.new_record(&main, role, &roles, &around, String::new())?;
+            // An ACP agent brings tools of its own.
+            let may_write = record.brief.may_write() || record.model.starts_with("acp/");
+            let is_isolated =
+                role.isolation == Isolation::Worktree || (may_write && isolates_writers);
             Ok(Slot {
                 stage: match job.is_done {
                     true => Stage::Done,
                     false => Stage::Waiting { until: 0 },
                 },
-                // An ACP agent brings tools of its own.
-                may_write: record.brief.may_write() || record.model.starts_with("acp/"),
+                is_isolated,
+                writes_in_place: may_write && !is_isolated,
                 attempts: 0,
                 failure: None,
                 workers: Vec::new(),
@@ -278,11 +288,11 @@ impl Crew {
         if occupied().count() >= limits.max_parallel.get() || !self.leaving.iter().all(is_ours) {
             return None;
         }
-        let is_tree_taken = !limits.share_work_tree && occupied().any(|slot| slot.may_write);
+        let is_tree_taken = !limits.share_work_tree && occupied().any(|slot| slot.writes_in_place);
         self.unblocked(run).find(|index| {
             let slot = &run.slots[*index];
             let is_due = matches!(slot.stage, Stage::Waiting { until } if until <= self.now);
-            is_due && !self.is_occupied(slot) && !(slot.may_write && is_tree_taken)
+            is_due && !self.is_occupied(slot) && !(slot.writes_in_place && is_tree_taken)
         })
     }
 
@@ -305,6 +315,9 @@ impl Crew {
         record.brief.prompt += &wording::briefing(&run.batch, job, &graph, slot.failure.as_deref());
         record.goal_task_id = batch::task_id(job.number);
         record.is_for_step = true;
+        if slot.is_isolated {
+            self.isolate(&mut record)?;
+        }
 
         let (id, task_id) = (record.session_id.clone(), record.goal_task_id.clone());
         self.enlist(record, |crew| {

@@ -30,7 +30,7 @@ impl Rig {
             json!({ "number": number, "title": "Do", "text": "Do it", "role": role, "after": after, "isDone": false })
         };
         let host = Host::new();
-        let limits = json!({ "maxParallel": MAX_PARALLEL, "shareWorkTree": false, "maxAttempts": 2, "timeoutMs": 1000, "retryDelayMs": 10 });
+        let limits = json!({ "maxParallel": MAX_PARALLEL, "shareWorkTree": false, "isolation": "none", "maxAttempts": 2, "timeoutMs": 1000, "retryDelayMs": 10 });
         let batch = json!({
             "id": "b", "jobs": (1..).zip(&graph).map(job).collect::<Vec<_>>(), "briefing": "", "limits": limits,
             "reports": host.crew.cwd.join("results"), "afterSuccess": "", "afterFailure": "",
@@ -55,7 +55,7 @@ impl Rig {
         for effect in &reply.effects {
             match effect {
                 Effect::Open { id, .. } => self.open(id),
-                Effect::End { id } => {
+                Effect::End { id, .. } => {
                     let ended = self.sessions.iter_mut().filter(|session| session.id == *id);
                     ended.for_each(|session| session.is_ending = true);
                 }
