@@ -11,6 +11,7 @@ pub mod json;
 pub mod lenient;
 pub mod lines;
 pub mod local_socket;
+pub mod markdown;
 pub mod parallel;
 pub mod process;
 pub mod settings;

@@ -1,17 +1,7 @@
 //! The dialect of Markdown that both outputs read.
 
-use pulldown_cmark::{Options, Parser};
-
 use super::Page;
-
-/// Parses CommonMark with GitHub's extensions.
-pub fn parse(markdown: &str) -> Parser<'_> {
-    let extensions = Options::ENABLE_TABLES
-        | Options::ENABLE_TASKLISTS
-        | Options::ENABLE_FOOTNOTES
-        | Options::ENABLE_STRIKETHROUGH;
-    Parser::new_ext(markdown, extensions)
-}
+pub use crate::sys::markdown::{escape, parse};
 
 /// The body, less a first heading that repeats the title, which both outputs add themselves.
 pub fn body_under_title(page: &Page) -> &str {
@@ -21,16 +11,4 @@ pub fn body_under_title(page: &Page) -> &str {
         Some(heading) if heading.trim() == page.title => rest.trim_start_matches(['\r', '\n']),
         _ => body,
     }
-}
-
-/// Markdown that shows one line of `text` as it is.
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        if r#"\`*_~[]{}<>&#|"$^"#.contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(character);
-    }
-    escaped
 }
