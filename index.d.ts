@@ -26,6 +26,87 @@ export interface BosunError extends Error {
 /** The version of this package. */
 export declare const version: string;
 
+/** A WSL distribution, as Windows sees it. */
+export interface Wsl {
+  /** Its name. Without one, only paths on a Windows drive can be converted. */
+  distro?: string;
+  /** The folder in which the drives are mounted. Default: `/mnt`. */
+  automountRoot?: string;
+}
+
+/** Where paths are read from. */
+export interface FileLinksOptions {
+  /** What a relative path starts from. Default: the process's working directory. */
+  cwd?: string;
+  /** What `~` stands for. Default: the user's home. */
+  home?: string;
+  /** `null` for no WSL. Default: what the environment and `/etc/wsl.conf` say. */
+  wsl?: Wsl | null;
+}
+
+/** A link to one file. */
+export interface Citation {
+  /** What the link shows. */
+  label: string;
+  /** What the link opens. */
+  uri: string;
+  /** `[label](uri)`, escaped. */
+  markdown: string;
+  /** Whether the file is there, or `null` where this machine cannot look. */
+  exists: boolean | null;
+}
+
+/** Makes `file:` links that open from a terminal, under WSL too. */
+export declare class FileLinks {
+  constructor(options?: FileLinksOptions);
+  /** Whether links are made for Windows to open from outside WSL. */
+  readonly isWsl: boolean;
+  /** The URI of a Linux, Windows or UNC path, less any `:line` suffix. It touches no file. */
+  toUri(path: string): string;
+  /** One link for each of 1 to 20 paths, each checked on disk. */
+  cite(paths: string[]): Promise<Citation[]>;
+  /** The Linux paths that `markdown` links to in a way that Windows cannot open, each once. Empty outside WSL. */
+  findLeaks(markdown: string): string[];
+  /** `markdown` with those links, and relative links to existing files, made to open. Unchanged outside WSL. */
+  repair(markdown: string): string;
+}
+
+/** A gadget's key in the configuration. */
+export type GadgetName = "pi-clear" | "pi-exit" | "pi-cite-wslpath";
+
+/** Whether a gadget is on. */
+export type GadgetStatus = "enabled" | "disabled";
+
+/** Whose configuration to open. */
+export interface GadgetConfigOptions {
+  /** The project. Default: the process's working directory. */
+  cwd?: string;
+  /** Default: `PI_AGENT_DIR`, `PI_CODING_AGENT_DIR` or `~/.pi/agent`. */
+  agentDir?: string;
+  /** With `false`, the project's file is neither read nor written. Default: `true`. */
+  isProjectTrusted?: boolean;
+}
+
+/** The three layers, merged. */
+export interface GadgetSettings {
+  /** Every gadget, with the file that decided its status, if one did. */
+  gadgets: { name: GadgetName; status: GadgetStatus; file: string | null }[];
+  /** Each file or value that was skipped, and why. */
+  problems: string[];
+}
+
+/** Which gadgets are on: the package's, the user's and the project's `config.json`. */
+export declare class GadgetConfig {
+  constructor(options?: GadgetConfigOptions);
+  /** Reads the files as they are now. */
+  read(): GadgetSettings;
+  /**
+   * Writes the project's file. With `global`, writes the user's, and the project's only if it exists.
+   * Resolves to the files written. If one of them is broken, none is written.
+   */
+  set(name: GadgetName, status: GadgetStatus, options?: { global?: boolean }): Promise<string[]>;
+}
+
 /** One running agent that speaks the Agent Client Protocol (ACP) over stdio. */
 export declare class AcpClient {
   private constructor();

@@ -24,6 +24,7 @@ test("with nothing configured, Pi gains our tools and is otherwise as it would b
     "todo",
     "task",
     "teammates",
+    "pi-cite-wslpath",
   ]);
   assert.deepEqual(readdirSync(sandbox.project), []);
 });

@@ -1,6 +1,6 @@
 //! The native core of pi-bosun.
 //!
-//! Imports point one way: `bindings` → `cli` → parts (`acp`, `broker`, `project`, `team`) → `policy`, `pi` → `sys`.
+//! Imports point one way: `bindings` → `cli` → parts (`acp`, `broker`, `gadgets`, `project`, `team`) → `policy`, `pi` → `sys`.
 //! Only `bindings` knows Node.
 //! docs/architecture.md has the map.
 
@@ -9,6 +9,7 @@ pub mod bindings;
 pub mod broker;
 pub mod cli;
 pub mod error;
+pub mod gadgets;
 pub mod pi;
 pub mod policy;
 pub mod project;

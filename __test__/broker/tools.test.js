@@ -36,7 +36,19 @@ test("pi --chappie pairs a chat with the user's task, which it then does", async
   assert.deepEqual([init.first.session.cwd, init.first.session.status], [sandbox.project, "ready"]);
   assert.deepEqual(
     init.first.tools.map(({ name }) => name),
-    ["read", "bash", "edit", "write", "transfer", "docs", "backlog", "todo", "task", "teammates"],
+    [
+      "read",
+      "bash",
+      "edit",
+      "write",
+      "transfer",
+      "docs",
+      "backlog",
+      "todo",
+      "task",
+      "teammates",
+      "pi-cite-wslpath",
+    ],
   );
   assert.deepEqual(
     [init.first.skills[0].name, init.first.globalAgents],

@@ -27,6 +27,11 @@ export interface Addon {
   NativeTodos: new (home: string, session: string) => NativeTodos;
   NativeRecords: new (path: string, idKey: string) => NativeRecords;
   NativePruner: new (home: string, sessionId: string) => NativePruner;
+  isExitRequest(prompt: string): boolean;
+  citeTool(): string;
+  completeGadgetsCommand(prefix: string): string[];
+  NativeFileLinks: new (options: string) => NativeFileLinks;
+  NativeGadgetConfig: new (options: string) => NativeGadgetConfig;
   NativeCli: new () => { run(args: string[]): Promise<number>; stop(): void };
   NativeBrokerSession: new (
     agentDir: string,
@@ -100,6 +105,23 @@ export interface NativeTransfer {
   download(index: number): Promise<void>;
   abort(): void;
   finish(): Promise<string>;
+}
+
+export interface NativeFileLinks {
+  isWsl(): boolean;
+  toUri(path: string): string;
+  cite(paths: string): Promise<string>;
+  callTool(args: string): Promise<string>;
+  findLeaks(markdown: string): string;
+  reportLeaks(leaks: string): Promise<string>;
+  repair(markdown: string): string;
+  repairDraft(markdown: string): string;
+}
+
+export interface NativeGadgetConfig {
+  read(): string;
+  set(change: string): Promise<string>;
+  runCommand(args: string): Promise<string>;
 }
 
 export type CollectionKind = "docs" | "backlog";

@@ -3,4 +3,5 @@
 export { version } from "../addon/load.ts";
 export { AcpClient } from "./acp-client.ts";
 export { BacklogRepository, DocsRepository } from "./collections.ts";
+export { FileLinks, GadgetConfig } from "./gadgets.ts";
 export { TodoRepository } from "./todos.ts";

@@ -2,7 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { version } from "../addon/load.ts";
 import { collectReports, notify, type PartReport } from "./part.ts";
 
-const PARTS = ["acp", "broker", "team"];
+const PARTS = ["acp", "broker", "team", "gadgets"];
 const SWITCHED_OFF: PartReport = {
   lines: ["Switched off. `pi config` switches it on."],
   problems: [],

@@ -60,7 +60,7 @@ export function collectReports(
 
 /** Tells the user something, on stderr where Pi has no UI. */
 export function notify(
-  context: ExtensionContext | undefined,
+  context: Pick<ExtensionContext, "hasUI" | "ui"> | undefined,
   message: string,
   severity: Severity,
 ): void {

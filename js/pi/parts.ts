@@ -5,4 +5,5 @@ export const parts = {
   acp: () => import("../acp/part.ts"),
   broker: () => import("../broker/part.ts"),
   team: () => import("../team/part.ts"),
+  gadgets: () => import("../gadgets/part.ts"),
 };

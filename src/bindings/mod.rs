@@ -8,6 +8,7 @@ pub mod acp_provider;
 pub mod broker_session;
 mod call;
 pub mod cli;
+pub mod gadgets;
 mod host;
 pub mod project;
 pub mod pruning;

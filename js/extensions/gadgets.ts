@@ -1,0 +1,3 @@
+import { entry } from "../pi/entry.ts";
+
+export default entry("gadgets");
