@@ -117,3 +117,25 @@ test("the role and the settings in docs/team.md are valid", async (t) => {
   assert.ok(!(await pi.callTool("bash", { command: "touch x && rm x" })).isError);
   assert.deepEqual(pi.notifications(), []);
 });
+
+test("the configuration and the commands in docs/gadgets.md work", async (t) => {
+  const sandbox = new Sandbox(t);
+  sandbox.write(".pi/pi-gadget/config.json", example("docs/gadgets.md", "json"));
+  const pi = sandbox.rpc();
+  const shown = [];
+  for (const command of example("docs/gadgets.md", "text").trim().split("\n")) {
+    shown.push(await pi.command(command));
+  }
+  assert.match(
+    shown.join("\n"),
+    /wslpath +disabled.*wslpath is enabled in.*pi-exit is disabled in/s,
+  );
+});
+
+test("the example of file links in docs/api.md prints what its comments say", async (t) => {
+  const sandbox = new Sandbox(t);
+  link(sandbox);
+  const source = example("docs/api.md", "js", 2);
+  const { stdout } = await sandbox.runNode([sandbox.write("links.mjs", source)]);
+  assert.equal(stdout, source.match(/(?<=; \/\/ ).*\n/g).join(""));
+});
