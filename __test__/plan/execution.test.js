@@ -144,7 +144,7 @@ test("a failed or cancelled step is not done, blocks only its dependants, and ca
     5: task("pause", { id: "step-5", reason: "No such file" }),
   };
   const play = (step, request) => (!isMended && troubles[step]) || finishStep(request);
-  const { sandbox, files, requestsFor, summary } = await stagePlan(t, plan, play, {
+  const { sandbox, files, main, requestsFor, summary } = await stagePlan(t, plan, play, {
     maxAttempts: 2,
   });
   const pi = await planning(sandbox);
@@ -162,9 +162,16 @@ test("a failed or cancelled step is not done, blocks only its dependants, and ca
   assert.ok(!existsSync(files.path("step-results/step-3.md")));
 
   isMended = true;
-  await pi.command("/plan retry");
+  await pi.command("/plan retry The file is in lib");
   assert.match(await summary(1), /6 of the plan's 6/);
   assert.equal(requestsFor(6).length, 1);
+  assert.match(requestsFor(5)[1].history, /The file is in lib/);
+
+  await pi.idle();
+  main.push(updateTasks({ step: 6, status: "failed" }));
+  await pi.prompt("Step 6 is wrong");
+  await pi.command("/plan retry");
+  await until(() => requestsFor(6).length === 2);
 });
 
 test("an attempt that runs out of time is gone, with its processes, before the next starts", async (t) => {

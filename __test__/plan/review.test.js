@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appendFileSync, existsSync, linkSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, linkSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { packageRoot } from "../harness/sandbox.js";
@@ -94,7 +94,7 @@ test("without a person the plan stays pending, and a verdict given while Pi is c
   });
   assert.equal((await sandbox.cli(["plan", "approve"])).code, 3);
   const first = await sandbox.run(["-p", "--plan", "Greet people"]);
-  assert.deepEqual([first.code, first.stderr], [0, ""]);
+  assert.match(first.stderr, /^The plan awaits review.*\/approve` runs it.\n$/);
   assert.match(requestsOf("main")[0].history, /Greet people.*You are in plan mode/s);
   await sandbox.run(["-c", "-p", "I approve.\n/approve"]);
   assert.deepEqual([files.active.phase, files.active.approval], ["REVIEW_PENDING", "pending"]);
@@ -141,6 +141,15 @@ test("what runs is the plan on disk at approval, and a broken one stays pending"
   assert.deepEqual([phase, approval], ["REVIEW_PENDING", "pending"]);
   assert.match(reason, /step 9, which the plan does not have/);
   assert.match(await pi.command("/approve"), /still awaits review.*step 9/);
+  files.write("plan.md", "1. Wave (agent: wizard)");
+  for (const attempt of ["first", "second"]) {
+    const { stdout, code } = await sandbox.cli(["plan", "approve"]);
+    assert.deepEqual([stdout.includes("`wizard`"), code], [true, 1], attempt);
+  }
+  rmSync(files.root, { recursive: true });
+  await pi.command("/plan status");
+  assert.equal(files.read("plan.md"), PLAN);
+  assert.match(await pi.command("/approve here are my notes"), /put a comma/);
 
   files.write("plan.md", "\ufeff# Greet\r\n\r\n1. Wave\r\n");
   assert.match((await sandbox.cli(["plan", "approve", "--here"])).stdout, /running: 0 of 1/);

@@ -14,7 +14,9 @@ export type Command =
   | { type: "runHere"; cause: string }
   | { type: "follow"; mark: Mark | undefined }
   | { type: "grill" | "endInterview"; remark: string }
-  | { type: "review" | "retry" | "stop" | "resume" | "refresh" };
+  | { type: "approve"; words: string }
+  | { type: "retry"; notes: string }
+  | { type: "review" | "stop" | "resume" | "describe" | "refresh" };
 
 export interface Mark {
   stage: "planning" | "executing" | "over";

@@ -19,19 +19,19 @@ export async function runCommand(
     return NO_PLAN;
   }
   const planner = await getPlanner();
-  const text = await (name === "plan" ? runPlan(planner, args, context) : run(planner, name, args));
-  // `pi -p` exits as soon as its command returns.
-  if (!context.hasUI) {
-    await planner.settled();
+  try {
+    return await (name === "plan" ? runPlan(planner, args, context) : run(planner, name, args));
+  } finally {
+    // `pi -p` exits as soon as its command returns.
+    if (!context.hasUI) {
+      await planner.settled();
+    }
   }
-  return text;
 }
 
 async function run({ link }: Planner, name: CommandName, args: string): Promise<undefined> {
   if (name === "approve") {
-    const notes = args.replace(/^here(?:$|[\s,:]+)/i, "");
-    const verdict = { approval: "approved", here: notes !== args, notes } as const;
-    await link.send({ type: "judge", verdict });
+    await link.send({ type: "approve", words: args });
   } else if (name === "reject") {
     await link.send({ type: "judge", verdict: { approval: "rejected", reason: args } });
   } else {
@@ -49,8 +49,15 @@ async function runPlan(
   if (word === "stop" && planner.dropLoneGate()) {
     return "Plan mode is off.";
   }
-  if (word === "stop" || word === "retry") {
-    return planner.link.send({ type: word });
+  if (word === "stop") {
+    // A change that the model is about to make has not been approved.
+    if (planner.view?.isGated && !context.isIdle()) {
+      context.abort();
+    }
+    return planner.link.send({ type: "stop" });
+  }
+  if (word === "retry" || (phase === "EXECUTING" && /^retry\b/.test(word))) {
+    return planner.link.send({ type: "retry", notes: args.slice("retry".length) });
   }
   if (!word && phase === "REVIEW_PENDING" && context.mode === "tui") {
     await review(planner, context);

@@ -14,7 +14,7 @@ const COMMANDS = {
   plan: "Plan before anything changes: /plan [goal], or status, retry or stop",
   grill: "Have the agent question you before it writes the plan",
   done: "End those questions, and have the plan written",
-  approve: "Run the plan: /approve [here] [notes]",
+  approve: "Run the plan: /approve [here,] [notes]",
   reject: "Send the plan back: /reject [reason]",
 };
 const SUBCOMMANDS = ["status", "retry", "stop"];

@@ -21,6 +21,9 @@ import { offerTools, registerTools } from "./tools.ts";
 /** Pi refuses the prompt of its command line if a run has begun before it gets to that. */
 const FIRST_PROMPT_MS = 250;
 
+const AWAITS_REVIEW =
+  "The plan awaits review. `pi-bosun plan status` shows it, and `pi -c -p /approve` runs it.";
+
 export class Planner {
   readonly link: PlanLink;
   /** Fires `change` whenever {@link view} has changed. */
@@ -63,6 +66,9 @@ export class Planner {
       message: event.messageType === "user" ? await this.#guidance(event.prompt) : undefined,
     }));
     pi.on("session_shutdown", () => {
+      if (!context.hasUI && this.view?.phase === "REVIEW_PENDING") {
+        notify(context, AWAITS_REVIEW, "info");
+      }
       this.#isClosed = true;
       return this.link.close();
     });
@@ -85,7 +91,7 @@ export class Planner {
   }
 
   describe(): Promise<string> {
-    return this.link.send({ type: "refresh" });
+    return this.link.send({ type: "describe" });
   }
 
   /** Gives the model `goal`, as a prompt of the user's. */

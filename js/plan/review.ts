@@ -73,8 +73,8 @@ class ReviewScreen implements Screen {
 
   constructor({ text, diff, summary }: Review, revision: number | undefined) {
     const fence = "`".repeat(8);
-    this.#summary = summary;
-    this.#readers = [new Reader(`Plan, revision ${revision}`, text)];
+    this.#summary = summary.split("\n")[0] ?? "";
+    this.#readers = [new Reader(`Plan, revision ${revision}`, `${text}\n\n---\n\n${summary}`)];
     if (diff) {
       this.#readers.push(new Reader("What has changed", `${fence}diff\n${diff}${fence}`));
     }

@@ -89,8 +89,11 @@ async fn judge(host: &Host, verdict: &Verdict) -> Result<i32> {
     let deadline = tokio::time::Instant::now() + PATIENCE;
     while tokio::time::Instant::now() < deadline {
         tokio::time::sleep(LOOK_INTERVAL).await;
-        let status = host.active()?.unwrap_or_default().status;
-        if status != judged {
+        let active = host.active()?.unwrap_or_default();
+        let status = &active.status;
+        // A verdict that is refused for the same reason as the last changes nothing else.
+        let is_refused_again = judged.reason.is_some() && !host.has_open_verdict(&active)?;
+        if *status != judged || (is_refused_again && matches!(verdict, Verdict::Approved { .. })) {
             print(&status.describe())?;
             let is_refused = (status.phase, status.revision) == (judged.phase, judged.revision);
             return Ok(i32::from(is_refused));

@@ -76,6 +76,10 @@ impl Folder {
         read(&self.file(name))
     }
 
+    pub fn has_state(&self) -> bool {
+        self.file(STATE).exists()
+    }
+
     pub fn load_state(&self) -> Result<State> {
         let parse = |file: Snapshot| {
             let mut fields: Fields = from_json(&file.text)?;
@@ -146,6 +150,16 @@ impl Folder {
             }
         }
         Ok(())
+    }
+
+    /// Keeps the result `name`, if there is one, under a name that does not mean "done".
+    pub fn withdraw_result(&self, name: &str) -> Result<()> {
+        let path = self.file(STEP_RESULTS).join(name);
+        match path.exists() {
+            true => fs::rename(&path, path.with_extension("withdrawn.md"))
+                .while_trying_to("move", &path),
+            false => Ok(()),
+        }
     }
 
     /// Also mends the folder after a `git clean`.

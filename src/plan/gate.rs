@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::settings::Settings;
 use super::tools;
+use crate::pi::tool::is_blank;
 use crate::policy::read_only;
 use crate::sys::text;
 
@@ -22,8 +23,6 @@ const HARMLESS_TOOLS: [&str; 8] = [
     "ask_user_question",
 ];
 const READING_ACTIONS: [&str; 4] = ["list", "select", "get", "ready"];
-/// Arguments by which `task` and `teammates` would write in the project.
-const WRITING_ARGUMENTS: [&str; 1] = ["outputDirectory"];
 
 /// A tool call that is about to run, by the main agent or any teammate.
 #[derive(Deserialize)]
@@ -56,9 +55,8 @@ impl Call {
             "docs" | "backlog" => {
                 format!("Only {} of `{tool}` just read.", READING_ACTIONS.join(", "))
             }
-            "task" | "teammates" => {
-                format!("`{}` writes in the project.", self.writing_argument()?)
-            }
+            "task" | "teammates" if !self.names_output_folder() => return None,
+            "task" | "teammates" => "`outputDirectory` puts reports in the project.".to_owned(),
             _ if HARMLESS_TOOLS.contains(&tool) || tools::NAMES.contains(&tool) => return None,
             _ if self.is_read_only || settings.allow_tools.contains(&self.tool) => return None,
             _ => format!(
@@ -71,13 +69,10 @@ impl Call {
         ))
     }
 
-    fn writing_argument(&self) -> Option<&'static str> {
+    fn names_output_folder(&self) -> bool {
         let places = [&self.input, &self.input["task"], &self.input["updates"]];
-        let is_given = |key: &&str| {
-            places
-                .iter()
-                .any(|place| !crate::pi::tool::is_blank(&place[*key]))
-        };
-        WRITING_ARGUMENTS.into_iter().find(is_given)
+        places
+            .iter()
+            .any(|place| !is_blank(&place["outputDirectory"]))
     }
 }

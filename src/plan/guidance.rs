@@ -1,5 +1,6 @@
 //! What the model is told in each phase.
 
+use std::path::Path;
 use std::time::Duration;
 
 use similar::TextDiff;
@@ -25,7 +26,13 @@ pub const STOPPED: &str =
     "The user has ended plan mode. Do not go on with that plan unless they ask.";
 
 /// What holds in this state, or nothing if no plan is under way.
-pub fn for_phase(state: &State) -> Option<String> {
+pub fn for_phase(state: &State, plan_file: &Path) -> Option<String> {
+    // A compacted conversation no longer has its text.
+    let place = (state.revision > 0).then(|| format!("The plan is in {}", plan_file.display()));
+    Some(paragraphs(&[&rules(state)?, &place.unwrap_or_default()]))
+}
+
+fn rules(state: &State) -> Option<String> {
     let rejection = match (state.approval, &state.reason) {
         (Approval::Rejected, Some(reason)) => {
             format!("The user rejected the last plan. Revise it. Their reason:\n{reason}")
@@ -48,11 +55,12 @@ pub fn for_phase(state: &State) -> Option<String> {
 
 /// What each step's teammate is told.
 pub fn briefing(state: &State) -> String {
-    paragraphs(&[
-        STEP,
-        &format!("<plan>\n{}\n</plan>", state.text.trim()),
-        &notes(state),
-    ])
+    paragraphs(&[STEP, &quoted_plan(state), &notes(state)])
+}
+
+/// The text that was approved.
+pub fn quoted_plan(state: &State) -> String {
+    format!("<plan>\n{}\n</plan>", state.text.trim())
 }
 
 /// What a person has changed in the text that the model wrote, or nothing.

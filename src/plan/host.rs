@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::folder::{self, ACTIVE, Folder, PLAN, ROOT, STATUS, TASKS, WALKTHROUGH};
-use super::status::{Phase, Status, Verdict, fields_of};
+use super::status::{Phase, Status, Verdict, Written, fields_of};
 use super::steps;
 use crate::error::{ErrorKind, Result, invalid};
 use crate::pi::paths;
@@ -93,6 +93,18 @@ impl Host {
         Ok(active.status)
     }
 
+    /// Whether the verdict in the active plan's `status.json` has yet to be answered.
+    pub fn has_open_verdict(&self, active: &Active) -> Result<bool> {
+        let written = self
+            .folder_of(active)
+            .read(STATUS)?
+            .map(|file| Written::parse(&file.text));
+        Ok(matches!(
+            written.map(|written| written?.verdict()),
+            Some(Ok(Some(_)))
+        ))
+    }
+
     /// Only the last part of the path is taken, since the project may have been moved, or be
     /// mounted elsewhere than where Pi sees it.
     fn folder_of(&self, active: &Active) -> Folder {
@@ -111,8 +123,16 @@ impl Active {
             Phase::Inert => &self.walkthrough,
             Phase::Researching | Phase::PlanDrafting => &None,
         };
+        let under_review = self
+            .plan
+            .as_ref()
+            .filter(|_| self.status.phase == Phase::ReviewPending);
+        let steps = under_review.map(|plan| {
+            steps::parse(plan).map_or_else(|error| error.message, |steps| steps::describe(&steps))
+        });
         super::guidance::paragraphs(&[
             shown.as_deref().unwrap_or_default(),
+            &steps.unwrap_or_default(),
             &format!(
                 "{}\nFiles: {}",
                 self.status.describe(),

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -16,6 +17,8 @@ use crate::error::{ErrorKind, Result, invalid};
 use crate::sys::process::run::{self, SearchPath};
 use crate::sys::store::Queue;
 use crate::sys::watch;
+
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 /// What a session starts from.
 #[derive(Deserialize)]
@@ -42,6 +45,8 @@ pub struct Session {
     /// that all replies come in one order.
     on_change: Arc<dyn Fn() + Send + Sync>,
     watcher: Mutex<Option<AbortOnDropHandle<()>>>,
+    /// Calls `on_change` a while after a file could not be written.
+    retry: Mutex<Option<AbortOnDropHandle<()>>>,
     bridge: Mutex<Option<Bridge>>,
     stop_check: Notify,
 }
@@ -61,6 +66,7 @@ impl Session {
             workflow: Queue::new(Slot::Unopened),
             on_change: Arc::new(on_change),
             watcher: Mutex::default(),
+            retry: Mutex::default(),
             bridge: Mutex::default(),
             stop_check: Notify::new(),
         }
@@ -81,6 +87,14 @@ impl Session {
         let handle = |workflow: &mut Workflow| (workflow.handle(command), workflow.watched_file());
         let (mut reply, watched_file) = self.with(handle).await?;
         self.watch(watched_file);
+        let on_change = self.on_change.clone();
+        let try_again = async move {
+            tokio::time::sleep(RETRY_DELAY).await;
+            on_change();
+        };
+        *self.retry.lock() = reply
+            .is_behind
+            .then(|| AbortOnDropHandle::new(tokio::spawn(try_again)));
         for notice in reply.notices.drain(..) {
             self.bridge
                 .lock()

@@ -65,6 +65,20 @@ impl State {
         steps.map(|step| step.number).collect()
     }
 
+    /// Why a step has failed, if it has.
+    pub fn failure_of(&self, number: u32) -> Option<String> {
+        let has_failed =
+            |step: &&Progress| step.number == number && step.status == StepStatus::Failed;
+        Some(
+            self.steps
+                .iter()
+                .find(has_failed)?
+                .reason
+                .clone()
+                .unwrap_or_default(),
+        )
+    }
+
     /// No teammate is at any step from now on.
     pub fn leave_team(&mut self) {
         self.is_dispatched = false;

@@ -11,7 +11,7 @@ use super::shell::{
 
 /// Programs and builtins that write nothing, whatever their arguments. What a wrapper among them
 /// runs is judged by itself.
-const READERS: &str = ": [ b2sum base64 basename break cat cd cksum cmp column comm command \
+const READERS: &str = ": [ b2sum basename break cat cd cksum cmp column comm command \
     continue cut df diff dirname du echo egrep env eval exit expand expr false fd fdfind fgrep fmt \
     fold free grep head hexdump id join jq local ls md5sum nice nl nproc od paste popd printenv \
     printf ps pushd pwd read readlink realpath return rev seq set sha1sum sha256sum shasum shift \
@@ -22,6 +22,7 @@ const READERS: &str = ": [ b2sum base64 basename break cat cd cksum cmp column c
 #[rustfmt::skip]
 const READERS_WITHOUT: &[(&str, &str, &str)] = &[
     // Program, its options that take a value, and those that write or run something.
+    ("base64", "-w -b",                          "-o --output"),
     ("date", "-d -I -r",                         "-s --set"),
     ("file", "",                                 "-C --compile"),
     ("rg",   "-e -g -t -T -r --regexp --glob",   "--pre --hostname-bin"),
@@ -41,21 +42,25 @@ const SYSTEM_FOLDERS: &str = "/bin /usr/bin /usr/local/bin /opt/homebrew/bin";
 
 /// Variables that make a harmless program run another.
 static STEERING_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("^(PATH|HOME|ENV|PS4|(BASH|DYLD|GIT|LD|XDG)_.*|.*(PAGER|_OPTIONS|_CONFIG_PATH))$")
+    pattern("^(PATH|HOME|ENV|PS4|(BASH|DYLD|GIT|LD|XDG)_.*|.*(_OPTIONS|_CONFIG_PATH))$")
 });
 
 /// Commands that print, skip or substitute, and so not `w`, `e` or their flags.
 static PRINTING_SED: LazyLock<Regex> = LazyLock::new(|| {
     let address = r"(\d+(~\d+)?|\$|\+\d+|/(\\.|[^/\\])*/I?)";
     let substitutions = ["/", r"\|", "#", ",", "@", ":"]
-        .map(|mark| format!(r"[sy]{mark}((\\.|[^{mark}\\])*{mark}){{2}}[gIip0-9]*"))
+        .map(|mark| {
+            format!(
+                r"[sy]{mark}(\\.|\[[^\]]+\]|[^{mark}\\\[])*{mark}(\\.|[^{mark}\\])*{mark}[gIip0-9]*"
+            )
+        })
         .join("|");
     let command = format!("({address}(,{address})?)? *!? *([{{}}dDgGhHnNpPqQx=]|{substitutions})");
     pattern(&format!(r"^[\s;]*({command}[\s;]*)*$"))
 });
 static AWK_STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(\\.|[^"\\])*""#));
 static AWK_WRITE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"system|@|\|&?\s*getline|print[^;}]*[>|]"));
+    LazyLock::new(|| pattern(r"system\s*\(|@(load|include)|\|&?\s*getline|print[^;}]*[>|]"));
 
 /// The first part of `line` that may change something, as a sentence. `also_allowed` holds the
 /// starts of commands that the user vouches for, such as `cargo tree`.
@@ -96,7 +101,8 @@ fn steering_variable(invocation: &Invocation) -> Option<&str> {
     let assigned = invocation.assigned.iter().map(String::as_str);
     assigned
         .chain(given_to_env)
-        .find(|name| STEERING_VARIABLE.is_match(name))
+        // With no terminal, no pager is started.
+        .find(|name| STEERING_VARIABLE.is_match(name) && *name != "GIT_PAGER")
 }
 
 fn starts_with(invocation: &Invocation, start: &str) -> bool {
@@ -119,10 +125,14 @@ fn only_reads(invocation: &Invocation) -> bool {
         return false;
     }
     let arguments = invocation.arguments();
-    let operands = |valued| Options::anywhere(arguments, valued).operands.len();
+    let has_one_file = |valued| match Options::anywhere(arguments, valued).operands[..] {
+        [] => true,
+        [file] => file.is_known(),
+        _ => false,
+    };
     match program {
         _ if is_listed(READERS, program) => true,
-        _ if matches!(arguments, [only] if only.text == "--version") => true,
+        _ if asks_about_itself(program, arguments) => true,
         "git" => git_only_reads(arguments),
         "sed" | "gsed" => sed_only_reads(arguments),
         "awk" | "gawk" => awk_only_reads(arguments),
@@ -131,13 +141,28 @@ fn only_reads(invocation: &Invocation) -> bool {
             .any(|word| is_listed(FIND_WRITES, &word.text)),
         "bash" | "sh" => arguments.first().is_some_and(|first| first.text == "-c"),
         // A second operand is where these write.
-        "uniq" => operands("-f -s -w") < 2,
-        "xxd" => operands("-c -g -l -s") < 2,
+        "uniq" => has_one_file("-f -s -w"),
+        "xxd" => has_one_file("-c -g -l -s"),
+        "pip" | "pip3" => first_is_listed("freeze list show", arguments),
+        "tar" => first_is_listed("tf tvf tzf tzvf -tf -tvf -tzf -tzvf", arguments),
+        "unzip" => first_is_listed("-l -p", arguments),
         "npm" | "pnpm" => first_is_listed("ls list view why", arguments),
         _ => READERS_WITHOUT.iter().any(|(name, valued, writing)| {
             *name == program && !Options::anywhere(arguments, valued).has(writing)
         }),
     }
+}
+
+/// To other programs than these, `-v` means "verbose".
+fn asks_about_itself(program: &str, arguments: &[Word]) -> bool {
+    let is_toolchain = is_listed(
+        "bun cargo deno go java node npm php pnpm python python3 ruby rustc tsc yarn",
+        program,
+    );
+    let asks = |names| arguments.len() == 1 && first_is_listed(names, arguments);
+    asks("--version --help")
+        || (is_toolchain && asks("-v -V -version"))
+        || (program == "go" && asks("env version"))
 }
 
 fn git_only_reads(arguments: &[Word]) -> bool {
@@ -146,7 +171,10 @@ fn git_only_reads(arguments: &[Word]) -> bool {
         return true;
     };
     let options = Options::anywhere(arguments, "-e -n -G -S --format --sort");
-    if global.has("-c --config-env --exec-path")
+    let is_cosmetic =
+        |setting: &Word| setting.text.starts_with("color.") || setting.text == "core.pager=cat";
+    if global.has("--config-env --exec-path")
+        || !global.values("-c").all(is_cosmetic)
         || options.has("-O --output --ext-diff --open-files-in-pager")
     {
         return false;
@@ -163,9 +191,11 @@ fn git_only_reads(arguments: &[Word]) -> bool {
         "config" => {
             options.has("-l --list --get --get-all --get-regexp")
                 || first_is_listed("get list", arguments)
+                || matches!(arguments, [key] if key.text.contains('.'))
         }
         "remote" => options.operands.is_empty() || first_is_listed("get-url show", arguments),
         "reflog" => options.operands.is_empty() || first_is_listed("show", arguments),
+        "symbolic-ref" => options.operands.len() == 1 && !options.has("-d --delete"),
         "stash" => first_is_listed("list show", arguments),
         "worktree" => first_is_listed("list", arguments),
         "submodule" => first_is_listed("status", arguments),
@@ -229,6 +259,9 @@ mod tests {
             "[ -f a ] && LC_ALL=C /bin/cat a || echo none",
             "cat <<EOF | wc -l\nrm -rf x\nEOF",
             "node --version; npm ls --depth=0; cargo tree -p a",
+            "node -v; python3 -V; go version; tsc --help; pip list; tar tzf a.tgz; unzip -l a.zip",
+            "git config user.name; git symbolic-ref --short HEAD; GIT_PAGER=cat git -c color.ui=false log",
+            "sed 's/[^/]*$//' a; awk '/system/ || /@param/' a",
             "bash -c 'ls | wc -l'; tree -L 2; date",
         ];
         for line in lines {
@@ -245,6 +278,10 @@ mod tests {
             "sort -ro f f",
             "sort --out=f f",
             "uniq a b",
+            "find . | xargs uniq",
+            "base64 -o out f",
+            "make -v",
+            "git symbolic-ref HEAD refs/heads/other",
             "echo a > f",
             "echo a >> .pi/context-optimizer/x/status.json",
             "{ ls; } &> f",

@@ -1,6 +1,8 @@
 //! Finding the steps in a plan, as models write them.
 
 mod annotations;
+mod headings;
+mod lines;
 mod outline;
 #[cfg(test)]
 mod tests;
@@ -13,7 +15,7 @@ use petgraph::graphmap::DiGraphMap;
 use serde::Serialize;
 
 use self::annotations::Annotations;
-use self::outline::Passage;
+
 use crate::error::{ErrorKind, Result, invalid};
 use crate::sys::{cycles, text};
 
@@ -55,8 +57,9 @@ pub fn parse(plan: &str) -> Result<Vec<Step>> {
     let plan = plan
         .trim_start_matches('\u{feff}')
         .replace("\r\n", "\n")
-        .replace('\r', "\n");
-    let passages = outline::passages(&plan);
+        .replace('\r', "\n")
+        .replace('\u{a0}', " ");
+    let passages = outline::passages(&plan)?;
     if passages.len() > MAX_STEPS {
         return Err(ErrorKind::Limit.because(format!(
             "A plan can have {MAX_STEPS} steps at most, and this has {}.",
@@ -64,32 +67,78 @@ pub fn parse(plan: &str) -> Result<Vec<Step>> {
         )));
     }
 
-    let annotations: Vec<_> = passages.iter().map(Annotations::of).collect();
-    let has_dependencies = annotations.iter().any(|found| found.depends_on.is_some());
-    let numbers = numbers_of(&passages, has_dependencies)?;
-    let step = |((passage, found), number): ((&Passage, Annotations), u32)| Step {
-        number,
-        title: found.title,
-        text: passage.text.to_owned(),
-        depends_on: found.depends_on.unwrap_or_default(),
-        role: found.role.unwrap_or_else(|| DEFAULT_ROLE.to_owned()),
-        is_done: passage.is_ticked,
-    };
-    let mut steps: Vec<Step> = passages
+    let written: Option<Vec<u32>> = passages.iter().map(|passage| passage.number).collect();
+    let is_sound =
+        |numbers: &Vec<u32>| numbers.iter().collect::<HashSet<_>>().len() == numbers.len();
+    // Markdown shows a list whose items all say `1.` as 1, 2, 3.
+    let is_lazy = written.iter().flatten().all(|number| *number == 1);
+    let is_recounted = !is_lazy && !written.as_ref().is_some_and(is_sound);
+    let numbers = written
+        .filter(is_sound)
+        .unwrap_or_else(|| (1..).take(passages.len()).collect());
+
+    let read = |(index, passage)| Annotations::of(passage, &numbers[..index]);
+    let annotations: Vec<_> = passages
         .iter()
-        .zip(annotations)
-        .zip(numbers)
-        .map(step)
-        .collect();
-    steps.sort_by_key(|step| step.number);
-    if has_dependencies {
-        check_dependencies(&steps)?;
-    } else {
-        for index in 1..steps.len() {
-            steps[index].depends_on = vec![steps[index - 1].number];
-        }
+        .enumerate()
+        .map(read)
+        .collect::<Result<_>>()?;
+    let is_graph = annotations.iter().any(|found| found.declared.is_some());
+    if is_graph && is_recounted {
+        return Err(outline::unclear(
+            "Two steps have the same number, so `depends` could mean either.",
+        ));
     }
+    let step = |(index, found): (usize, Annotations)| {
+        let earlier = &numbers[..index];
+        let mut depends_on = found.declared.unwrap_or_default();
+        match is_graph {
+            true => depends_on.extend(
+                earlier
+                    .iter()
+                    .filter(|number| found.mentioned.contains(number)),
+            ),
+            false => depends_on.extend(earlier.last()),
+        }
+        Step {
+            number: numbers[index],
+            title: found.title,
+            text: passages[index].text.to_owned(),
+            depends_on: depends_on.into_iter().collect(),
+            role: found.role.unwrap_or_else(|| DEFAULT_ROLE.to_owned()),
+            is_done: passages[index].is_ticked,
+        }
+    };
+    let mut steps: Vec<Step> = annotations.into_iter().enumerate().map(step).collect();
+    steps.sort_by_key(|step| step.number);
+    check_dependencies(&steps)?;
     Ok(steps)
+}
+
+/// What would run, as a Markdown list, so that a misreading shows before the plan is approved.
+pub fn describe(steps: &[Step]) -> String {
+    let line = |step: &Step| {
+        let after: Vec<String> = step.depends_on.iter().map(u32::to_string).collect();
+        let when = match (step.is_done, after.is_empty()) {
+            (true, _) => "already done".to_owned(),
+            (false, true) => "at once".to_owned(),
+            (false, false) => format!("after {}", after.join(", ")),
+        };
+        format!(
+            "\n- Step {}, {}, {when}: {}",
+            step.number,
+            step.role,
+            text::excerpt(&step.title, 60)
+        )
+    };
+    match steps.len() {
+        0 => "It has no numbered steps, so it will run in the conversation.".to_owned(),
+        1 => format!("It has 1 step.{}", line(&steps[0])),
+        count => format!(
+            "It has {count} steps.{}",
+            steps.iter().map(line).collect::<String>()
+        ),
+    }
 }
 
 /// Puts first the steps that have the longest chain waiting for them.
@@ -104,36 +153,6 @@ pub fn sort_by_urgency(steps: &mut [Step]) {
         }
     }
     steps.sort_by_key(|step| (Reverse(chain.get(&step.number).copied()), step.number));
-}
-
-/// Steps are counted afresh where their own numbers repeat, and nothing can be meant by those.
-fn numbers_of(passages: &[Passage], has_dependencies: bool) -> Result<Vec<u32>> {
-    let counted = || (1..).take(passages.len()).collect();
-    let Some(written) = passages
-        .iter()
-        .map(|passage| passage.number)
-        .collect::<Option<Vec<_>>>()
-    else {
-        return Ok(counted());
-    };
-    let mut seen = HashSet::default();
-    let Some(repeat) = written.iter().position(|number| !seen.insert(*number)) else {
-        return Ok(written);
-    };
-    // Markdown shows a list whose items all say `1.` as 1, 2, 3.
-    let is_one_lazy_list = written.iter().all(|number| *number == 1)
-        && passages
-            .iter()
-            .all(|passage| passage.section == passages[0].section);
-    let are_all_steps = passages.iter().all(|passage| passage.is_surely_a_step);
-    if is_one_lazy_list || (are_all_steps && !has_dependencies) {
-        return Ok(counted());
-    }
-    Err(invalid(format!(
-        "Two steps have the number {}. The second is \"{}\". Put the steps under a `## Steps` heading, and give each a number of its own.",
-        written[repeat],
-        text::headline(passages[repeat].first_line)
-    )))
 }
 
 fn check_dependencies(steps: &[Step]) -> Result<()> {

@@ -1,41 +1,17 @@
-//! Which of a plan's lines start steps. A plan has other lists too, such as goals and risks.
+//! Which of a plan's lists holds its steps. It has others too, such as goals and risks.
+//!
+//! Where that is in doubt the plan is refused, since its author can fix it in a moment, and running
+//! the wrong list does harm.
 
-use std::ops::Range;
-use std::sync::LazyLock;
+use super::headings::Place;
+use super::lines::{self, Line, Opening};
+use crate::error::{Error, Result, invalid};
+use crate::sys::text;
 
-use pulldown_cmark::{Event, Parser, Tag};
-use regex_lite::Regex;
-
-use super::pattern;
-
-/// The words of a heading over the steps, and of one that only may be.
-const STEP_WORDS: &str = "steps tasks checklist todo";
-const PLAN_WORDS: &str = "plan implementation execution approach work changes";
-/// A heading made of nothing but these is over something else.
-const OTHER_WORDS: &str = "acceptance affected alternatives and assumptions background change \
-    concerns considerations considered constraints context criteria current decisions \
-    dependencies design files findings follow future goal goals key mitigations modify next non \
-    notes objective objectives of open out overview problem questions references requirements \
-    research risk risks rollback scope state success summary to up ups";
-/// These are over something else too, unless the heading is numbered like a step.
-const CHECK_WORDS: &str = "manual strategy test testing tests validation verification";
-
-/// What may come before a step's number or label: a heading's marks, a bullet, a box, emphasis.
-static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^[ \t]*(?:#+[ \t]+|[-*+][ \t]+)?(?:\[(?<box>[ xX/-])\][ \t]+)?(?<bold>[*_]{2})?")
-});
-/// `Step 2: …`, perhaps in a numbered list or after an emoji.
-static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i)^(?:\d{1,3}[.)][ \t]+[*_]*|[^\x00-\x7f]{1,3} )?(?:step|task)[ \t]+#?(?<number>\d{1,4})",
-        r"[*_]*(?:(?<mark>[.:)]|[ \t]*[-–—])[*_]*(?:[ \t]+|$)|[ \t]+|$)"
-    ))
-});
-/// `2. …`. Three digits at most and a blank after the mark keep out dates, times and versions.
-static NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?<number>\d{1,3})[.):][*_]*[ \t]+(?:\[(?<box>[ xX/-])\][ \t]+)?"));
-static PHASE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)^[#\s*]*(phase|part|stage|milestone)\b"));
+/// Deeper than any heading.
+const CAPTION_LEVEL: usize = 7;
+/// How many lists back one may still be continued.
+const MAX_OPEN_LISTS: usize = 8;
 
 /// The text of one step.
 pub struct Passage<'plan> {
@@ -47,222 +23,208 @@ pub struct Passage<'plan> {
     /// Its other lines, less code.
     pub prose: Vec<&'plan str>,
     pub text: &'plan str,
-    /// Which heading it is under.
-    pub section: usize,
-    /// Whether its label or its heading says so.
-    pub is_surely_a_step: bool,
-}
-
-struct Line<'plan> {
-    text: &'plan str,
-    start: usize,
-    /// Its level, if it is a heading.
-    heading: Option<usize>,
 }
 
 /// A line that may start a step.
-struct Candidate<'plan> {
+struct Item {
     line: usize,
-    style: Style,
-    indent: usize,
+    opening: Opening,
+    heading: Option<usize>,
     place: Place,
+    /// Differs under each heading that is not an item itself.
     section: usize,
-    number: Option<u32>,
-    is_ticked: bool,
-    rest: &'plan str,
 }
 
-/// Ways to write a step, the surest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Style {
-    LabelledHeading,
-    Labelled,
-    NumberedHeading,
-    Numbered,
-    Checkbox,
-}
-
-/// What the headings above a line say of it, the surest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
-    Steps,
-    Plan,
-    Unknown,
-    Other,
-}
+/// Items that are numbered as one list, if under several headings.
+type List = Vec<Item>;
 
 /// The steps of a plan whose lines end in `\n`, in the order written.
-pub fn passages(plan: &str) -> Vec<Passage<'_>> {
-    let lines = prose_lines(plan);
-    let mut candidates = candidates(&lines);
-    candidates.retain(|candidate| candidate.place != Place::Other);
-    let rank = |candidate: &Candidate| {
-        let place = match candidate.style {
-            Style::LabelledHeading => Place::Steps,
-            Style::Labelled => candidate.place.min(Place::Plan),
-            _ => candidate.place,
-        };
-        let level = lines[candidate.line].heading;
-        (place, candidate.style, level)
+pub fn passages(plan: &str) -> Result<Vec<Passage<'_>>> {
+    let lines = lines::of(plan)?;
+    let (parts, items): (Vec<_>, Vec<_>) = items(&lines)
+        .into_iter()
+        .partition(|item| item.opening.is_part);
+    let steps = choose(&lines, lists(items))?;
+    let is_orphan = |part: &&Item| {
+        part.place != Place::Other
+            && !steps
+                .iter()
+                .any(|step| step.opening.number == part.opening.number)
     };
-    let best = candidates.iter().map(rank).min();
-    candidates.retain(|candidate| Some(rank(candidate)) == best);
-    // Numbers that are aligned to the right differ by a column. A nested list does by more.
-    let margin = candidates.iter().map(|candidate| candidate.indent).min();
-    candidates.retain(|candidate| Some(candidate.indent.saturating_sub(1)) <= margin);
+    if let Some(part) = parts.iter().find(is_orphan) {
+        return Err(unclear(&format!(
+            "\"{}\" has no whole number.",
+            text::headline(lines[part.line].text)
+        )));
+    }
 
-    let passage = |(index, candidate): (usize, &Candidate<'_>)| {
-        let next = candidates
-            .get(index + 1)
-            .map_or(lines.len(), |next| next.line);
-        let own_level = lines[candidate.line].heading.unwrap_or(usize::MAX);
+    let passage = |(index, item): (usize, &Item)| {
+        let next = steps.get(index + 1).map_or(lines.len(), |next| next.line);
+        let own_level = item.heading.unwrap_or(CAPTION_LEVEL);
         let closes = |line: &usize| lines[*line].heading.is_some_and(|level| level <= own_level);
-        let end = (candidate.line + 1..next).find(closes).unwrap_or(next);
-        let first = &lines[candidate.line];
+        let end = (item.line + 1..next).find(closes).unwrap_or(next);
+        let first = &lines[item.line];
         let text_end = lines.get(end).map_or(plan.len(), |line| line.start);
         Passage {
-            number: candidate.number,
-            is_ticked: candidate.is_ticked,
-            first_line: &first.text[first.text.len() - candidate.rest.len()..],
-            prose: lines[candidate.line + 1..end]
+            number: item.opening.number,
+            is_ticked: item.opening.is_ticked,
+            first_line: &first.text[item.opening.length..],
+            prose: lines[item.line + 1..end]
                 .iter()
                 .map(|line| line.text)
                 .collect(),
             text: plan[first.start..text_end].trim_end(),
-            section: candidate.section,
-            is_surely_a_step: candidate.place == Place::Steps || candidate.style <= Style::Labelled,
         }
     };
-    candidates.iter().enumerate().map(passage).collect()
+    Ok(steps.iter().enumerate().map(passage).collect())
 }
 
-/// The lines that are outside fenced code and comments.
-fn prose_lines(plan: &str) -> Vec<Line<'_>> {
-    let mut hidden: Vec<Range<usize>> = Vec::new();
-    let mut headings = Vec::new();
-    for (event, range) in Parser::new(plan).into_offset_iter() {
-        match event {
-            Event::Start(Tag::CodeBlock(_)) => hidden.push(range),
-            Event::Start(Tag::HtmlBlock) if plan[range.start..].starts_with("<!--") => {
-                hidden.push(range);
-            }
-            Event::Start(Tag::Heading { level, .. }) => {
-                headings.push((range.start, level as usize))
-            }
-            _ => {}
-        }
-    }
-
-    let mut lines = Vec::new();
-    let mut start = 0;
-    for text in plan.split('\n') {
-        let first_character = start + text.len() - text.trim_start().len();
-        let block = hidden.get(hidden.partition_point(|block| block.end <= first_character));
-        if !block.is_some_and(|block| block.contains(&first_character)) {
-            let found = headings.binary_search_by_key(&first_character, |(start, _)| *start);
-            lines.push(Line {
-                text,
-                start,
-                heading: found.ok().map(|index| headings[index].1),
-            });
-        }
-        start += text.len() + 1;
-    }
-    lines
-}
-
-fn candidates<'plan>(lines: &[Line<'plan>]) -> Vec<Candidate<'plan>> {
-    let mut found = Vec::new();
+/// The items that are not inside another.
+fn items(lines: &[Line<'_>]) -> Vec<Item> {
+    let mut found: Vec<Item> = Vec::new();
     let mut headings_above: Vec<(usize, Place)> = Vec::new();
     let mut section = 0;
     for (index, line) in lines.iter().enumerate() {
-        let mut candidate = candidate_at(index, line);
-        let mut place = Place::Unknown;
-        if let Some(level) = line.heading {
-            headings_above.retain(|(above, _)| *above < level);
-            // The first heading is the plan's title, whatever its words.
-            if section > 0 || level > 1 {
-                place = place_under(line, candidate.as_ref());
-            }
-            section += 1;
+        let opening = line.opening();
+        let outer = found.last().filter(|last| last.section == section);
+        if outer.is_some_and(|outer| is_inside(line, opening.as_ref(), outer, &lines[outer.line])) {
+            continue;
         }
+        let level = line.heading.or(line.is_caption().then_some(CAPTION_LEVEL));
+        headings_above.retain(|(above, _)| level.is_none_or(|level| *above < level));
         let inherited = headings_above
             .last()
             .map_or(Place::Unknown, |(_, place)| *place);
-        if let Some(level) = line.heading {
-            let is_silent = place == Place::Unknown || inherited == Place::Steps;
-            headings_above.push((level, if is_silent { inherited } else { place }));
+        let said = match &opening {
+            None if section == 0 && level == Some(1) => Some(Place::Unknown),
+            None => level.map(|_| Place::under(line.text)),
+            Some(opening)
+                if level.is_none() || opening.is_labelled || inherited == Place::Steps =>
+            {
+                None
+            }
+            Some(opening) => Place::under_numbered(&line.text[opening.length..]),
+        };
+        match (said, level, opening) {
+            (Some(said), Some(level), _) => {
+                let is_own =
+                    said == Place::Other || (said < inherited && inherited != Place::Other);
+                headings_above.push((level, if is_own { said } else { inherited }));
+                section += 1;
+            }
+            (_, _, Some(opening)) => found.push(Item {
+                line: index,
+                opening,
+                heading: line.heading,
+                place: inherited,
+                section,
+            }),
+            _ => {}
         }
-        if let Some(candidate) = &mut candidate {
-            let is_other = place == Place::Other && inherited != Place::Steps;
-            candidate.place = if is_other { place } else { inherited };
-            candidate.section = section;
-        }
-        found.extend(candidate);
     }
     found
 }
 
-fn candidate_at<'plan>(index: usize, line: &Line<'plan>) -> Option<Candidate<'plan>> {
-    let opening = OPENING.captures(line.text)?;
-    let content = &line.text[opening[0].len()..];
-    let is_heading = line.heading.is_some();
-    // "Step 2 needs care" is a sentence, unless it is set off.
-    let is_set_off = is_heading || opening.name("bold").is_some();
-    let label = LABEL.captures(content).filter(|label| {
-        is_set_off || label.name("mark").is_some() || content[label[0].len()..].starts_with('(')
-    });
-    let (style, found) = match (label, NUMBER.captures(content), is_heading) {
-        (Some(label), _, true) => (Style::LabelledHeading, Some(label)),
-        (Some(label), _, false) => (Style::Labelled, Some(label)),
-        (None, Some(number), true) => (Style::NumberedHeading, Some(number)),
-        (None, Some(number), false) => (Style::Numbered, Some(number)),
-        (None, None, _) => (opening.name("box").map(|_| Style::Checkbox)?, None),
-    };
-    let checkbox = opening.name("box").or_else(|| found.as_ref()?.name("box"));
-    let blanks = &line.text[..line.text.len() - line.text.trim_start().len()];
-    Some(Candidate {
-        line: index,
-        style,
-        indent: blanks.replace('\t', "    ").len(),
-        place: Place::Unknown,
-        section: 0,
-        number: found
-            .as_ref()
-            .and_then(|found| found["number"].parse().ok()),
-        is_ticked: checkbox.is_some_and(|mark| mark.as_str().eq_ignore_ascii_case("x")),
-        rest: &content[found.map_or(0, |found| found[0].len())..],
-    })
+fn is_inside(
+    line: &Line<'_>,
+    opening: Option<&Opening>,
+    outer: &Item,
+    outer_line: &Line<'_>,
+) -> bool {
+    match (outer.heading, line.heading) {
+        (Some(outer_level), level) => level.is_none_or(|level| level > outer_level),
+        (None, Some(_)) => false,
+        // Numbers that are aligned to the right differ by a column. A nested list does by more.
+        (None, None) if line.indent() > outer_line.indent() + 1 => true,
+        (None, None) => {
+            outer.opening.is_labelled && opening.is_none_or(|opening| !opening.is_labelled)
+        }
+    }
 }
 
-/// What a heading says of the lines under it. `as_step` is how it reads as a step itself.
-fn place_under(heading: &Line<'_>, as_step: Option<&Candidate<'_>>) -> Place {
-    let title = as_step
-        .map_or(heading.text, |step| step.rest)
-        .to_lowercase();
-    let words: Vec<&str> = title
-        .split(|character: char| !character.is_alphabetic())
-        .filter(|word| !word.is_empty())
-        .collect();
-    let is_among = |word: &str, lists: &[&str]| {
-        let mut known = lists.iter().flat_map(|list| list.split(' '));
-        known.any(|known| known == word)
-    };
-    let has = |list| words.iter().any(|word| is_among(word, &[list]));
-    let has_only =
-        |lists: &[&str]| !words.is_empty() && words.iter().all(|word| is_among(word, lists));
-    match as_step.map(|step| step.style) {
-        Some(Style::LabelledHeading) => Place::Unknown,
-        Some(_) if has_only(&[OTHER_WORDS]) => Place::Other,
-        // `## 2. Steps` is a section, and `## 2. Add the tasks table` a step.
-        Some(_) if !has_only(&[STEP_WORDS, PLAN_WORDS]) => Place::Unknown,
-        None if has(CHECK_WORDS) && has_only(&[CHECK_WORDS, OTHER_WORDS, STEP_WORDS, "plan"]) => {
-            Place::Other
+fn lists(items: Vec<Item>) -> Vec<List> {
+    let mut lists: Vec<List> = Vec::new();
+    for item in items {
+        let open = lists.iter_mut().rev().take(MAX_OPEN_LISTS);
+        let continued = open.filter(|list| continues(&item, last(list)));
+        match continued.min_by_key(|list| {
+            (
+                last(list).section != item.section,
+                list[0].place == Place::Other,
+            )
+        }) {
+            Some(list) => list.push(item),
+            None => lists.push(vec![item]),
         }
-        None if has_only(&[OTHER_WORDS]) => Place::Other,
-        None if PHASE.is_match(heading.text) => Place::Steps,
-        _ if has(STEP_WORDS) && words.len() <= 3 && !has("future follow reproduce") => Place::Steps,
-        _ if has(PLAN_WORDS) && words.len() <= 3 => Place::Plan,
-        _ => Place::Unknown,
     }
+    lists
+}
+
+fn continues(item: &Item, last: &Item) -> bool {
+    let is_alike =
+        (item.opening.is_labelled, item.heading) == (last.opening.is_labelled, last.heading);
+    let is_near = item.section == last.section;
+    match (last.opening.number, item.opening.number) {
+        (Some(last), Some(number)) if number == last + 1 => true,
+        (Some(last), Some(number)) if number > last => is_alike,
+        // Markdown counts for itself where the numbers repeat.
+        (Some(last), Some(number)) => is_alike && is_near && (number > 1 || number == last),
+        (None, None) => is_near || (item.place == last.place && item.place != Place::Other),
+        _ => false,
+    }
+}
+
+fn choose(lines: &[Line<'_>], mut lists: Vec<List>) -> Result<List> {
+    // A list that is all ticked is a record of the research.
+    lists.retain(|list| {
+        list[0].place != Place::Other && !list.iter().all(|item| item.opening.is_ticked)
+    });
+    // A lone "Step 3" beside a list is a remark on that.
+    let is_remark = |list: &List| list.len() == 1 && list[0].opening.number > Some(1);
+    if !lists.iter().all(is_remark) {
+        lists.retain(|list| !is_remark(list));
+    }
+    let rank = |list: &List| {
+        let Item {
+            opening,
+            place,
+            heading,
+            ..
+        } = &list[0];
+        let is_labelled = opening.is_labelled && list.len() > 1;
+        let place = if is_labelled { Place::Steps } else { *place };
+        // Headings spell out the steps that a list before them only sums up.
+        (
+            place,
+            !(is_labelled && heading.is_some()),
+            opening.number.is_none(),
+        )
+    };
+    let best = lists.iter().map(rank).min();
+    lists.retain(|list| Some(rank(list)) == best);
+
+    // Phases may each count from 1.
+    let starts_a_phase = |pair: &[List]| {
+        pair.iter().all(|list| list[0].place == Place::Steps)
+            && last(&pair[0]).section != pair[1][0].section
+    };
+    if let Some([one, other]) = lists.windows(2).find(|pair| !starts_a_phase(pair)) {
+        let [one, other] = [one, other].map(|list| text::headline(lines[list[0].line].text));
+        return Err(unclear(&format!(
+            "Two lists could be the steps: \"{one}\" and \"{other}\"."
+        )));
+    }
+    let mut steps: List = lists.into_iter().flatten().collect();
+    steps.sort_by_key(|item| item.line);
+    Ok(steps)
+}
+
+fn last(list: &List) -> &Item {
+    &list[list.len() - 1]
+}
+
+pub fn unclear(cause: &str) -> Error {
+    invalid(format!(
+        "{cause} Put the steps under a `## Steps` heading, and number them 1, 2, 3."
+    ))
 }

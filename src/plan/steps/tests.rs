@@ -51,6 +51,19 @@ fn each_way_to_write_steps_gives_the_same() {
         "## Phase 1: Look\n1. Read\n## Phase 2: Act\n1. Write",
         "## Steps\n1. Read\n2. Write\n## Order\n- Step 2: is last",
         "2026-07-10 release\n10:30 call\n1.5 GB\n\n1. Read\n```\n7. no\nStep 8: no\n```\n2. Write\n\n<!--\n9. no\n-->",
+        "## Steps\n1. Read\n2. Write\n## Rollback steps\n1. Drop\n2. Restore",
+        "## Proposed solution\n1. Read\n2. Write\n## Rollback Plan\n1. Drop\n## Next steps\n1. Deploy",
+        "## Reproduction steps\n1. Run\n## Fix\n1. Read\n2. Write\n## Review checklist\n- [ ] Tests",
+        "## Checklist\n- [x] Looked\n## Implementation\n1. Read\n2. Write",
+        "**Goals**\n1. Speed\n\nSteps:\n1. Read\n2. Write",
+        "## Steps\n1. Read\n   - Step 1: open it\n2. Write\n\n**Step 2** is the risky one.",
+        "## Steps\n1. Read\n2. Write\n### Step 2 needs downtime",
+        "## Backend\n1. Read\n## Testing\n2. Write",
+        "## Backend\n1. Read\n## Notes\n1. Mind\n## Frontend changes\n2. Write",
+        "**Step 1: Read**\n1. Open\n2. Close\n\nFiles:\n- a\n\n**Step 2: Write**",
+        "### Step 1: Read\n#### Step 1.1: Open\n#### Notes\n### Step 2: Write",
+        "1.\u{a0}Read\n2. Write",
+        "1. Read\n2. Write\n   - Dependencies: none",
         "1. Read\n   - depends on 2 libraries\n   - Role: admin\n2. Write",
     ];
     for plan in plans {
@@ -62,6 +75,57 @@ fn each_way_to_write_steps_gives_the_same() {
 fn prose_has_no_steps() {
     let plan = "# Fix\n\n2026-07-10 release\n\n2026. A year.\n\n    1. code\n\n## Risks\n1. Few";
     assert_eq!(outline(plan), [""; 0]);
+    for heading in [
+        "## Questions for you",
+        "## Edge cases",
+        "## Options",
+        "**Goals**",
+    ] {
+        assert_eq!(
+            outline(&format!("- Read\n- Write\n\n{heading}\n1. One\n2. Two")),
+            [""; 0]
+        );
+    }
+}
+
+#[test]
+fn a_mention_of_order_does_not_unchain_the_steps() {
+    let steps = parse("1. A\n2. B\n3. C\n4. Clean up, after step 1.").unwrap();
+    assert!(
+        steps[1..]
+            .iter()
+            .all(|step| step.depends_on == [step.number - 1])
+    );
+}
+
+#[test]
+fn a_dependency_is_read_in_full_or_refused() {
+    let cases: [(&str, &[u32]); 7] = [
+        ("(depends: all)", &[1, 2]),
+        ("(depends: previous)", &[2]),
+        ("(depends: 1, 2 — needs both)", &[1, 2]),
+        ("(depends on step 1 being done)", &[1]),
+        ("(requires 1, 2)", &[1, 2]),
+        (
+            "\n   **Depends on:** Step 1 (schema v2), Step 2 (API)",
+            &[1, 2],
+        ),
+        ("\n   - Dependencies: 2", &[2]),
+    ];
+    let plan = |clause| format!("1. A (depends: none)\n2. B\n3. C {clause}");
+    for (clause, expected) in cases {
+        assert_eq!(
+            parse(&plan(clause)).unwrap()[2].depends_on,
+            expected,
+            "{clause}"
+        );
+    }
+    for clause in ["(depends: 1, parallel with 2)", "(depends: the schema)"] {
+        assert!(
+            refusal(&plan(clause)).contains("cannot be read"),
+            "{clause}"
+        );
+    }
 }
 
 #[test]
@@ -110,8 +174,10 @@ fn what_could_not_run_is_refused() {
     assert!(refusal("1. A (depends: 3)\n2. B (depends: 1)\n3. C (depends: 2)").contains("1, 2, 3"));
     assert!(refusal("1. A (depends: 1)").contains("itself"));
     assert!(refusal("1. A\n2. B (depends: 7)").contains("step 7"));
-    assert!(refusal("## Back\n1. A\n2. B\n## Front\n1. C").contains("Two steps"));
-    assert!(refusal("## Steps\n1. A\n2. B (depends: 1)\n2. C").contains("number 2"));
+    assert!(refusal("## Back\n1. A\n2. B\n## Front\n1. C").contains("Two lists"));
+    assert!(refusal("Step 1: A\nStep 2a: B\nStep 2b: C\nStep 3: D").contains("Step 2a"));
+    assert!(refusal("1. A\n```\ncode\n2. B").contains("never closed"));
+    assert!(refusal("## Steps\n1. A\n2. B (depends: 1)\n2. C").contains("same number"));
     assert!(refusal(" \n").contains("empty"));
     assert!(refusal(&"- [ ] A\n".repeat(MAX_STEPS + 1)).contains("500 steps"));
     assert!(refusal(&"a".repeat(MAX_PLAN_BYTES + 1)).contains("256 KB"));

@@ -50,6 +50,7 @@ impl Workflow {
         self.set_item(ItemStatus::InProgress);
         let news = guidance::paragraphs(&["The user has approved the plan.", &edits]);
         if !is_dispatched {
+            let news = guidance::paragraphs(&[&news, &guidance::quoted_plan(&self.state)]);
             self.wake(
                 "The plan is approved, and runs in this conversation.",
                 &news,
@@ -59,25 +60,27 @@ impl Workflow {
         let text =
             guidance::paragraphs(&[&news, &guidance::notes(&self.state), guidance::DISPATCHED]);
         self.inform("The plan is approved.", text);
-        self.dispatch()
+        self.dispatch();
+        Ok(())
     }
 
-    /// Hands the steps that are not done to the team.
-    pub(super) fn dispatch(&mut self) -> Result<()> {
+    /// Hands the team the steps that are neither done nor failed.
+    pub(super) fn dispatch(&mut self) {
         let reports = self.folder.file(STEP_RESULTS);
-        self.change(|state| {
-            for step in &mut state.steps {
+        self.record(|state| {
+            for step in state
+                .steps
+                .iter_mut()
+                .filter(|step| step.status != StepStatus::Done)
+            {
                 // A result is on disk before we hear of it, and Pi may have been killed in between.
-                let is_done = step.status == StepStatus::Done
-                    || reports.join(batch::report_name(step.number)).exists();
-                step.status = if is_done {
-                    StepStatus::Done
-                } else {
-                    StepStatus::Pending
-                };
-                step.reason = None;
+                if reports.join(batch::report_name(step.number)).exists() {
+                    step.status = StepStatus::Done;
+                } else if step.status == StepStatus::InProgress {
+                    step.status = StepStatus::Pending;
+                }
             }
-        })?;
+        });
         let mut steps = match self.steps_of(&self.state.text) {
             Ok(steps) if self.has_team => steps,
             Ok(_) => return self.run_here("There is no team."),
@@ -87,6 +90,7 @@ impl Workflow {
         let done = self.state.numbers(StepStatus::Done);
         let job = |step: Step| Job {
             is_done: done.contains(&step.number),
+            failure: self.state.failure_of(step.number),
             number: step.number,
             title: step.title,
             text: step.text,
@@ -106,37 +110,50 @@ impl Workflow {
         self.effects.push(Effect::Dispatch {
             batch: Box::new(batch),
         });
-        Ok(())
     }
 
-    pub(super) fn retry(&mut self) -> Result<()> {
+    pub(super) fn retry(&mut self, notes: &str) -> Result<()> {
         self.require_conversation()?;
-        let is_open = |step: &Step| !self.state.numbers(StepStatus::Done).contains(&step.number);
+        let done = self.state.numbers(StepStatus::Done);
+        let is_open = |step: &Step| !done.contains(&step.number);
         if !self.steps_of(&self.state.text)?.iter().any(is_open) {
             return Err(invalid("No step of the plan is left to run."));
         }
-        self.change(|state| state.is_dispatched = true)?;
+        self.change(|state| {
+            state.is_dispatched = true;
+            state.notes = guidance::paragraphs(&[&state.notes, notes]);
+            for step in state
+                .steps
+                .iter_mut()
+                .filter(|step| step.status == StepStatus::Failed)
+            {
+                (step.status, step.reason) = (StepStatus::Pending, None);
+            }
+        })?;
         self.inform(
             "Teammates take the steps that are left.",
             guidance::DISPATCHED.to_owned(),
         );
-        self.dispatch()
-    }
-
-    pub(super) fn run_here(&mut self, cause: &str) -> Result<()> {
-        if self.state.is_dispatched {
-            self.change(State::leave_team)?;
-            let news = format!("The plan runs in this conversation, without teammates. {cause}");
-            self.wake(&news, &news);
-        }
+        self.dispatch();
         Ok(())
     }
 
-    pub(super) fn note_progress(&mut self, standing: Standing) -> Result<()> {
-        if standing.batch != self.batch || !self.state.is_dispatched {
-            return Ok(());
+    pub(super) fn run_here(&mut self, cause: &str) {
+        if self.state.is_dispatched {
+            self.record(State::leave_team);
+            let summary = format!("The plan runs in this conversation, without teammates. {cause}");
+            self.wake(
+                &summary,
+                &guidance::paragraphs(&[&summary, &guidance::quoted_plan(&self.state)]),
+            );
         }
-        self.change(|state| {
+    }
+
+    pub(super) fn note_progress(&mut self, standing: Standing) {
+        if standing.batch != self.batch || !self.state.is_dispatched {
+            return;
+        }
+        self.record(|state| {
             for news in standing.steps {
                 if let Some(step) = state
                     .steps
@@ -147,7 +164,7 @@ impl Workflow {
                 }
             }
             state.is_dispatched = !standing.is_over;
-        })
+        });
     }
 
     /// `update_tasks`. A step that is left out keeps its row, so that none can be dropped.
@@ -183,6 +200,10 @@ impl Workflow {
                     },
                 ),
             }
+        }
+        for step in steps.iter().filter(|step| step.status != StepStatus::Done) {
+            self.folder
+                .withdraw_result(&batch::report_name(step.number))?;
         }
         self.change(|state| state.steps = steps)?;
         Ok(self.state.status().describe())

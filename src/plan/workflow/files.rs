@@ -6,7 +6,7 @@
 use super::Workflow;
 use super::protocol::Notice;
 use crate::error::{ErrorKind, Result};
-use crate::plan::folder::{STATUS, TASKS};
+use crate::plan::folder::{PLAN, STATUS, TASKS};
 use crate::plan::state::State;
 use crate::plan::status::{Phase, Written};
 use crate::sys::store::{self, Stamp};
@@ -27,6 +27,10 @@ impl Workflow {
         if self.state.id.is_empty() && self.published.is_none() {
             return Ok(());
         }
+        if self.is_unsaved {
+            self.folder.save_state(&self.state)?;
+            self.is_unsaved = false;
+        }
         self.until_undisturbed(|workflow, reading| {
             let is_answered = workflow.take_verdict(&reading)?;
             match workflow.needs_status(&reading, is_answered) {
@@ -35,6 +39,19 @@ impl Workflow {
             }
         })?;
         self.publish_others()
+    }
+
+    /// Has the files written again if the folder is gone, as after `git clean`.
+    pub(super) fn notice_deletion(&mut self) {
+        if self.state.phase == Phase::Inert || self.folder.has_state() {
+            return;
+        }
+        self.is_unsaved = true;
+        self.published = None;
+        if !self.state.text.is_empty() && !self.folder.file(PLAN).exists() {
+            // A missing plan is reported where it is needed.
+            self.folder.write(PLAN, self.state.text.clone()).ok();
+        }
     }
 
     /// Opens the review of `next` with a `status.json` that holds no earlier verdict.

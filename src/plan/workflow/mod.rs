@@ -42,6 +42,10 @@ pub struct Workflow {
     published: Option<(Status, String)>,
     /// What is wrong with `status.json`.
     problem: Option<String>,
+    /// Whether `state.json` is behind `state`.
+    is_unsaved: bool,
+    /// Why the files could last not be brought up to date. The user is told once.
+    failure: Option<String>,
     /// The id of the batch that the team was last given.
     batch: String,
     /// The knowledge items that the model has seen.
@@ -68,6 +72,8 @@ impl Workflow {
             state: State::default(),
             published: None,
             problem: None,
+            is_unsaved: false,
+            failure: None,
             batch: String::new(),
             shown: Vec::new(),
             effects: Vec::new(),
@@ -77,7 +83,19 @@ impl Workflow {
 
     /// Obeys a command. A verdict that is waiting in `status.json` comes first.
     pub fn handle(&mut self, command: Command) -> Reply {
-        self.answer(|workflow| workflow.obey(command))
+        // Not at the watcher's word, which comes while the folder is still being deleted.
+        if !matches!(command, Command::Refresh) {
+            self.notice_deletion();
+        }
+        // A failure here will be met again, and reported, below.
+        self.sync().ok();
+        let result = self.obey(command);
+        let failure = self.sync().err().map(|error| error.message);
+        if let Some(message) = failure.clone().filter(|_| self.failure.is_none()) {
+            self.warn(message);
+        }
+        self.failure = failure;
+        self.reply(result)
     }
 
     /// The file to watch, while a plan is under way.
@@ -93,13 +111,7 @@ impl Workflow {
         matches!(Call::parse(name, arguments), Ok(Call::WriteWalkthrough { content }) if self.check_walkthrough(&content).is_ok())
     }
 
-    fn answer(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Reply {
-        // A failure here will be met again, and reported, below.
-        self.sync().ok();
-        let result = work(self);
-        if let Err(error) = self.sync() {
-            self.warn(error.message);
-        }
+    fn reply(&mut self, result: Result<Value>) -> Reply {
         Reply {
             error: result
                 .as_ref()
@@ -107,6 +119,7 @@ impl Workflow {
                 .map(|error| json!({ "kind": error.kind.name(), "message": error.message })),
             result: result.unwrap_or_default(),
             effects: std::mem::take(&mut self.effects),
+            is_behind: self.failure.is_some(),
             notices: std::mem::take(&mut self.notices),
             view: View {
                 status: self.state.status(),
@@ -126,19 +139,21 @@ impl Workflow {
             Command::Grill { remark } => self.grill(&remark)?,
             Command::EndInterview { remark } => self.end_interview(&remark)?,
             Command::Judge { verdict } => self.judge_by_command(verdict)?,
+            Command::Approve { words } => self.approve(&words)?,
             Command::Review => return self.review(),
             Command::Edit { base, text } => self.edit(&base, text)?,
-            Command::Retry => self.retry()?,
+            Command::Retry { notes } => self.retry(&notes)?,
             Command::Stop => self.stop()?,
             Command::Prompt { text } => return self.guide(&text).map(Value::from),
             Command::Tool { name, arguments } => {
                 return Ok(json!(self.call_tool(Call::parse(&name, &arguments)?)?));
             }
-            Command::Progress { standing } => self.note_progress(standing)?,
-            Command::RunHere { cause } => self.run_here(&cause)?,
+            Command::Progress { standing } => self.note_progress(standing),
+            Command::RunHere { cause } => self.run_here(&cause),
             Command::Resume => self.resume(self.folder.load_state()?)?,
             Command::Follow { mark } => self.follow(mark)?,
-            Command::Refresh => return Ok(self.describe().into()),
+            Command::Describe => return Ok(self.describe().into()),
+            Command::Refresh => {}
         }
         Ok(Value::Null)
     }
@@ -162,20 +177,35 @@ impl Workflow {
         Ok(Outcome::new(text, json!({ "phase": self.state.phase })))
     }
 
-    /// The one way in which the state changes. If it cannot be saved, it stays as it was.
+    /// Changes the state. If that cannot be saved, it stays as it was.
     fn change(&mut self, edit: impl FnOnce(&mut State)) -> Result<()> {
         let mut next = self.state.clone();
         edit(&mut next);
-        if next == self.state {
-            return Ok(());
+        if next != self.state {
+            self.folder.save_state(&next)?;
+            self.adopt(next);
         }
-        self.folder.save_state(&next)?;
+        Ok(())
+    }
+
+    /// The same, for what has happened whether or not it can be saved now.
+    fn record(&mut self, edit: impl FnOnce(&mut State)) {
+        let mut next = self.state.clone();
+        edit(&mut next);
+        self.is_unsaved = true;
+        self.adopt(next);
+    }
+
+    fn adopt(&mut self, next: State) {
         let mark = mark_of(&next);
         if mark != mark_of(&self.state) {
             self.effects.push(Effect::Mark { mark });
         }
         self.state = next;
-        Ok(())
+    }
+
+    fn guidance(&self) -> Option<String> {
+        guidance::for_phase(&self.state, &self.folder.file(super::folder::PLAN))
     }
 
     fn require(&self, phases: &[Phase]) -> Result<()> {
@@ -210,7 +240,7 @@ impl Workflow {
 
     /// Starts a run of the model, with `news` and what holds now.
     fn wake(&mut self, summary: &str, news: &str) {
-        let guidance = guidance::for_phase(&self.state).unwrap_or_default();
+        let guidance = self.guidance().unwrap_or_default();
         self.effects.push(Effect::Tell {
             text: guidance::paragraphs(&[news, &guidance]),
             summary: text::headline(summary),

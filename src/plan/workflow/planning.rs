@@ -73,13 +73,13 @@ impl Workflow {
         if self.state.phase == Phase::Executing {
             self.set_item(ItemStatus::Triage);
         }
-        self.change(|state| {
+        self.record(|state| {
             state.phase = Phase::Inert;
             state.approval = Approval::None;
             state.reason = None;
             state.is_interview = false;
             state.leave_team();
-        })?;
+        });
         self.inform(
             "Plan mode is off. The plan's files are kept.",
             guidance::STOPPED.to_owned(),
@@ -89,7 +89,7 @@ impl Workflow {
 
     /// What goes to the model with a prompt of the user's.
     pub(super) fn guide(&mut self, prompt: &str) -> Result<Option<String>> {
-        let Some(guidance) = guidance::for_phase(&self.state) else {
+        let Some(guidance) = self.guidance() else {
             return Ok(None);
         };
         if !WRITING.contains(&self.state.phase) {
@@ -108,9 +108,10 @@ impl Workflow {
     pub(super) fn resume(&mut self, saved: State) -> Result<()> {
         self.recall();
         self.state = saved;
+        self.is_unsaved = false;
         self.published = None;
         if self.state.is_dispatched {
-            self.dispatch()?;
+            self.dispatch();
         }
         Ok(())
     }
@@ -130,6 +131,7 @@ impl Workflow {
         }
         self.recall();
         self.state = State::default();
+        self.is_unsaved = false;
         match mark {
             // As in a fork. The gate must not come down just because the files are elsewhere.
             Some(mark) if mark.stage == Stage::Planning => self.begin(mark.goal)?,

@@ -23,12 +23,14 @@ pub enum Command {
     EndInterview { remark: String },
     /// A person's verdict on the plan as it is on disk.
     Judge { verdict: Verdict },
+    /// The same, as typed after `/approve`.
+    Approve { words: String },
     /// Gives the plan that is under review, and how it differs from the last.
     Review,
     /// A person has changed the plan from `base` to `text`.
     Edit { base: String, text: String },
-    /// Hands the steps that are not done to teammates again.
-    Retry,
+    /// Hands the steps that are not done to teammates again, with more notes.
+    Retry { notes: String },
     /// Ends the plan, whatever its phase.
     Stop,
     /// The user has sent a prompt. Gives what the model should be told with it, or null.
@@ -43,7 +45,9 @@ pub enum Command {
     Resume,
     /// The same, if that is the plan of the last [`Effect::Mark`] on the conversation's branch.
     Follow { mark: Option<Mark> },
-    /// `status.json` may have changed. Gives a description of the plan.
+    /// Gives a description of the plan.
+    Describe,
+    /// `status.json` may have changed, or a write that failed may work now.
     Refresh,
 }
 
@@ -71,6 +75,9 @@ pub struct Reply {
     pub(super) error: Option<Value>,
     pub(super) effects: Vec<Effect>,
     pub(super) view: View,
+    /// Whether a file could not be written.
+    #[serde(skip)]
+    pub(in crate::plan) is_behind: bool,
     /// For the bridge.
     #[serde(skip)]
     pub(in crate::plan) notices: Vec<Notice>,

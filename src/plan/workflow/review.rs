@@ -30,7 +30,6 @@ impl Workflow {
                 "The interview is not over. Ask your next question, or tell the user that /done ends it.",
             ));
         }
-        self.steps_of(content)?;
         let text = with_title(&with_plain_line_ends(content));
         let steps = self.steps_of(&text)?;
         let next = State {
@@ -49,7 +48,7 @@ impl Workflow {
         self.change(|state| *state = next)?;
         self.show(PLAN);
         Ok(format!(
-            "Revision {} awaits review. {} End your turn: the verdict will come as a message.\nIt is saved as {}",
+            "Revision {} awaits review. End your turn: the verdict will come as a message.\n{}\nIt is saved as {}",
             self.state.revision,
             self.summarize(&steps),
             self.folder.file(PLAN).display()
@@ -62,10 +61,16 @@ impl Workflow {
             return Ok(false);
         };
         let is_stale = written.is_stale(&self.state.status());
-        let lacks_reason = self.state.approval == Approval::Rejected && self.state.reason.is_none();
+        let known_reason = self.state.reason.clone().unwrap_or_default();
         match (self.state.phase, written.verdict()) {
             (Phase::ReviewPending, Ok(Some(_))) if is_stale => {
                 self.keep_pending(&invalid("The last verdict was for an earlier revision."))?;
+            }
+            // A host that merges has kept what we said of its last verdict.
+            (Phase::ReviewPending, Ok(Some(Verdict::Rejected { reason })))
+                if reason == known_reason =>
+            {
+                self.reject("")?
             }
             (Phase::ReviewPending, Ok(Some(verdict))) => {
                 let given_at = reading.stamp.map(|stamp| stamp.modified);
@@ -77,16 +82,32 @@ impl Workflow {
                 self.problem = Some(cause.reading(&self.folder.file(STATUS)).message);
                 return Ok(false);
             }
-            // A host may write the rejection first, and its reason next.
+            // A host may write the rejection first, and its reason next, or think of another.
             (Phase::PlanDrafting, Ok(Some(Verdict::Rejected { reason })))
-                if lacks_reason && !is_stale && !reason.is_empty() =>
+                if self.state.approval == Approval::Rejected
+                    && !is_stale
+                    && !known_reason.contains(&reason) =>
             {
-                self.change(|state| state.reason = Some(reason.clone()))?;
+                let both = guidance::paragraphs(&[&known_reason, &reason]);
+                self.change(|state| state.reason = Some(both))?;
                 self.wake(&format!("Reason: {reason}"), "");
             }
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// `/approve [here] [notes]`.
+    pub(super) fn approve(&mut self, words: &str) -> Result<()> {
+        let (first, rest) = words.split_once([',', ':']).unwrap_or((words, ""));
+        let here = first.trim().eq_ignore_ascii_case("here");
+        if !here && first.starts_with("here ") {
+            return Err(invalid(
+                "To run it in the conversation, put a comma after `here`. To start notes with that word, write `Here`.",
+            ));
+        }
+        let notes = if here { rest } else { words }.to_owned();
+        self.judge_by_command(Verdict::Approved { notes, here })
     }
 
     pub(super) fn judge_by_command(&mut self, verdict: Verdict) -> Result<()> {
@@ -202,13 +223,8 @@ impl Workflow {
             .state
             .backlog
             .as_ref()
-            .map(|code| format!(" It carries out the backlog item {code}."));
-        let count = match steps.len() {
-            0 => "It has no numbered steps, so it will run in the conversation.".to_owned(),
-            1 => "It has 1 step.".to_owned(),
-            count => format!("It has {count} steps."),
-        };
-        count + &item.unwrap_or_default()
+            .map(|code| format!("It carries out the backlog item {code}. "));
+        item.unwrap_or_default() + &steps::describe(steps)
     }
 
     /// The text of `plan.md`, and when it was saved.
@@ -224,7 +240,7 @@ fn with_plain_line_ends(text: &str) -> String {
 }
 
 fn with_title(text: &str) -> String {
-    match text.trim_start().starts_with("# ") {
+    match text.trim().is_empty() || text.trim_start().starts_with("# ") {
         true => text.to_owned(),
         false => format!("# Implementation Plan\n\n{text}"),
     }

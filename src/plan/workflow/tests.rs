@@ -148,6 +148,34 @@ fn a_reason_may_follow_its_rejection() {
 }
 
 #[test]
+fn our_own_reason_is_not_taken_for_the_hosts() {
+    let mut rig = Rig::in_review();
+    rig.write(PLAN, "1. Wait (depends: 1)");
+    rig.write(STATUS, r#"{"approval":"approved"}"#);
+    let merged = json!(Status {
+        approval: Approval::Rejected,
+        ..rig.published()
+    });
+    assert_eq!(rig.write(STATUS, merged.to_string()).status.reason, None);
+}
+
+#[test]
+fn what_happens_while_nothing_can_be_written_is_saved_later() {
+    let mut rig = Rig::in_review();
+    let lock = rig.file("../.bosun/lock");
+    fs::remove_file(&lock).unwrap();
+    fs::create_dir(&lock).unwrap();
+    assert!(rig.write(STATUS, r#"{"approval":"approved"}"#).is_gated);
+    let reply = rig.send(json!({ "type": "stop" }));
+    assert!(reply.is_behind && reply.error.is_none() && !reply.view.is_gated);
+
+    fs::remove_dir(&lock).unwrap();
+    rig.refresh();
+    rig.restart();
+    assert_eq!((rig.published().phase, rig.told.len()), (Phase::Inert, 0));
+}
+
+#[test]
 fn a_verdict_belongs_to_one_revision() {
     let mut rig = Rig::in_review();
     let stale = json!(Status {

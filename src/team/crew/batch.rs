@@ -46,6 +46,8 @@ pub struct Job {
     pub after: Vec<u32>,
     /// Whether an earlier run has done it.
     pub is_done: bool,
+    /// Why an earlier run has given it up, if one has.
+    pub failure: Option<String>,
 }
 
 /// How steps are run.

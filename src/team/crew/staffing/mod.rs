@@ -78,12 +78,13 @@ impl Crew {
             Ok(Slot {
                 stage: match job.is_done {
                     true => Stage::Done,
+                    false if job.failure.is_some() => Stage::Failed,
                     false => Stage::Waiting { until: 0 },
                 },
                 is_isolated,
                 writes_in_place: may_write && !is_isolated,
                 attempts: 0,
-                failure: None,
+                failure: job.failure.clone(),
                 workers: Vec::new(),
             })
         };
