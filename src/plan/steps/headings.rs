@@ -35,7 +35,12 @@ impl Place {
         } else if has(OTHER_WORDS) || words == ["test", "plan"] {
             Self::Other
         } else if !has_only(&words, &[STEP_WORDS, PLAN_WORDS, FILLER_WORDS]) {
-            Self::Unknown
+            // "Steps for the backend" may be all of them, or one list among others.
+            if has("steps") {
+                Self::Plan
+            } else {
+                Self::Unknown
+            }
         } else if has(STEP_WORDS) {
             Self::Steps
         } else {

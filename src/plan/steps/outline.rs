@@ -45,6 +45,7 @@ pub fn passages(plan: &str) -> Result<Vec<Passage<'_>>> {
         .into_iter()
         .partition(|item| item.opening.is_part);
     let steps = choose(&lines, lists(items))?;
+    check_not_sections(&lines, &steps)?;
     let is_orphan = |part: &&Item| {
         part.place != Place::Other
             && !steps
@@ -200,7 +201,15 @@ fn choose(lines: &[Line<'_>], mut lists: Vec<List>) -> Result<List> {
             opening.number.is_none(),
         )
     };
-    let best = lists.iter().map(rank).min();
+    // Where a heading announces the steps, and they are a table or prose, no stray list stands in.
+    let is_announced = lines
+        .iter()
+        .any(|line| line.heading > Some(1) && Place::under(line.text) == Place::Steps);
+    let best = lists
+        .iter()
+        .map(rank)
+        .min()
+        .filter(|(place, ..)| !is_announced || *place != Place::Unknown);
     lists.retain(|list| Some(rank(list)) == best);
 
     // Phases may each count from 1.
@@ -217,6 +226,31 @@ fn choose(lines: &[Line<'_>], mut lists: Vec<List>) -> Result<List> {
     let mut steps: List = lists.into_iter().flatten().collect();
     steps.sort_by_key(|item| item.line);
     Ok(steps)
+}
+
+/// Numbered headings beside `## 1. Overview` may be the chapters of a document.
+fn check_not_sections(lines: &[Line<'_>], steps: &[Item]) -> Result<()> {
+    let Some(first) = steps
+        .first()
+        .filter(|first| first.heading.is_some() && !first.opening.is_labelled)
+    else {
+        return Ok(());
+    };
+    let is_section = |line: &&Line<'_>| {
+        let title = line.opening().map(|opening| &line.text[opening.length..]);
+        line.heading == first.heading && title.and_then(Place::under_numbered).is_some()
+    };
+    match lines
+        .iter()
+        .find(is_section)
+        .filter(|_| first.place != Place::Steps)
+    {
+        Some(line) => Err(unclear(&format!(
+            "\"{}\" is numbered like a step, and may not be one.",
+            text::headline(line.text)
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn last(list: &List) -> &Item {

@@ -75,6 +75,10 @@ fn each_way_to_write_steps_gives_the_same() {
 fn prose_has_no_steps() {
     let plan = "# Fix\n\n2026-07-10 release\n\n2026. A year.\n\n    1. code\n\n## Risks\n1. Few";
     assert_eq!(outline(plan), [""; 0]);
+    assert_eq!(
+        outline("## Steps\n| 1 | Read |\n## To confirm with you\n1. Now?"),
+        [""; 0]
+    );
     for heading in [
         "## Questions for you",
         "## Edge cases",
@@ -176,6 +180,8 @@ fn what_could_not_run_is_refused() {
     assert!(refusal("1. A\n2. B (depends: 7)").contains("step 7"));
     assert!(refusal("## Back\n1. A\n2. B\n## Front\n1. C").contains("Two lists"));
     assert!(refusal("Step 1: A\nStep 2a: B\nStep 2b: C\nStep 3: D").contains("Step 2a"));
+    assert!(refusal("## 1. Overview\n## 2. Schema\n## 3. Estimated effort").contains("Overview"));
+    assert!(refusal("## Approach\n1. A\n## Steps for the backend\n1. B").contains("Two lists"));
     assert!(refusal("1. A\n```\ncode\n2. B").contains("never closed"));
     assert!(refusal("## Steps\n1. A\n2. B (depends: 1)\n2. C").contains("same number"));
     assert!(refusal(" \n").contains("empty"));
