@@ -79,8 +79,8 @@ impl Connection {
         calls.waiting.insert(id, Box::new(on_reply));
         drop(calls);
         self.log.debug(|| format!("→ {method} #{id}"));
-        self.send(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }));
-        self.calls.lock().last_sent_request = Some(id);
+        let request = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
+        self.send_line(request.to_string(), Some(id));
     }
 
     /// Sends a request, and waits for `apply` to take its result, up to the handshake timeout.
@@ -120,18 +120,23 @@ impl Connection {
 
     pub fn notify(&self, method: &str, params: Value) {
         self.log.debug(|| format!("→ {method}"));
-        self.send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
+        let notification = json!({ "jsonrpc": "2.0", "method": method, "params": params });
+        self.send_line(notification.to_string(), None);
     }
 
     pub fn respond(&self, id: &RawValue, result: &Value) {
-        self.send_line(format!(
-            r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#
-        ));
+        self.send_line(
+            format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#),
+            None,
+        );
     }
 
     pub fn refuse(&self, id: &RawValue, code: i32, message: &str) {
         let error = json!({ "code": code, "message": message });
-        self.send_line(format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#));
+        self.send_line(
+            format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#),
+            None,
+        );
     }
 
     /// Hands the agent's response to whoever waits for it.
@@ -197,14 +202,11 @@ impl Connection {
         kind.because(format!("{} reported: {}", self.name, describe(&error)))
     }
 
-    fn send(&self, frame: &Value) {
-        self.send_line(frame.to_string());
-    }
-
-    fn send_line(&self, line: String) {
+    /// `request` is noted first, since another thread may read the answer as soon as the line is out.
+    fn send_line(&self, line: String, request: Option<u64>) {
         {
             let mut calls = self.calls.lock();
-            calls.last_sent_request = None;
+            calls.last_sent_request = request;
             calls.recently_sent.truncate(REMEMBERED_FRAMES - 1);
             calls.recently_sent.push_front(hash(&line));
         }
