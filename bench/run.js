@@ -2,13 +2,14 @@
 
 import { cpus } from "node:os";
 import * as acp from "./acp/benchmarks.js";
+import { mcp } from "./acp/tool-calls.js";
 import * as broker from "./broker/benchmarks.js";
 import { load } from "./load.js";
 import * as project from "./project/benchmarks.js";
 import { pruning } from "./team/pruning.js";
 import * as team from "./team/teammates.js";
 
-const benchmarks = { load, ...acp, ...broker, ...project, ...team, pruning };
+const benchmarks = { load, ...acp, mcp, ...broker, ...project, ...team, pruning };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) {

@@ -75,7 +75,7 @@ test("a request that we do not serve gets method-not-found", async (t) => {
   const { sandbox } = withAgent(t);
   const { stdout } = await sandbox.run([
     "-p",
-    script(["ask", { method: "fs/read_text_file", id: "x" }]),
+    script(["ask", { method: "_editor/open", id: "x" }]),
   ]);
   assert.equal(JSON.parse(stdout).code, -32601);
 });

@@ -56,7 +56,7 @@ export class ScriptedLlm {
       return;
     }
     response.writeHead(200, { "content-type": "text/event-stream" });
-    const { opening, closing } = dialect(id, reply);
+    const { opening, closing } = dialect(id, reply, request.body);
     for (const event of reply.hang ? opening : [...opening, ...closing]) {
       response.write(`data: ${JSON.stringify(event)}\n\n`);
     }
@@ -111,14 +111,22 @@ function chatEvents(id, { text, tool, input }) {
   };
 }
 
-function responsesEvents(id, { text, tool, input }) {
+function responsesEvents(id, { text, tool, input }, { tools = [] }) {
+  // Codex puts the tools of each MCP server in a namespace, which a call has to name.
+  const namespace = tools.find((group) => group.tools?.some(({ name }) => name === tool))?.name;
   const message = { type: "message", id, role: "assistant", content: [] };
   const speech = [
     { type: "response.output_item.added", item: message },
     ...wordsOf(text).map((delta) => ({ type: "response.output_text.delta", item_id: id, delta })),
   ];
   const item = tool
-    ? { type: "function_call", call_id: id, name: tool, arguments: JSON.stringify(input) }
+    ? {
+        type: "function_call",
+        call_id: id,
+        name: tool,
+        namespace,
+        arguments: JSON.stringify(input),
+      }
     : { ...message, content: [{ type: "output_text", text }] };
   const usage = { input_tokens: 1200, output_tokens: 30, total_tokens: 1230 };
   return {

@@ -71,7 +71,7 @@ export class Asides {
       return;
     }
     pi.appendEntry<AsideEntry>(ASIDE_ENTRY, { agent, text });
-    if (turn && context?.mode === "print") {
+    if (turn && context?.mode === "print" && !this.#bridge.seat) {
       this.#bridge.notify(`${agent}, after its turn: ${text}`, "info");
     }
   }

@@ -2,8 +2,10 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { messageOf } from "../addon/load.ts";
 import type { NativeAcpProvider } from "../addon/types.ts";
 import { notify, type Severity } from "../pi/part.ts";
+import { type TeammateSeat, type Toolbox, toolboxOf } from "../pi/toolbox.ts";
 import { ActivityLog } from "./activity-log.ts";
 import { Asides } from "./asides.ts";
+import { describeAssignment } from "./assignment.ts";
 import type { AgentStatus, Answer, Dialog, ProviderStatus } from "./types.ts";
 
 const PREFERENCES_ENTRY = "acp-preferences";
@@ -17,6 +19,13 @@ interface PreferencesEntry {
 export class Bridge {
   readonly pi: ExtensionAPI;
   readonly native: NativeAcpProvider;
+  readonly toolbox: Toolbox;
+  /** That of the user's session, which has the UI and the plan gate. It may be this one. */
+  readonly main: Bridge;
+  /** Set if the session is a teammate's. */
+  readonly seat: TeammateSeat | undefined;
+  /** Those of the teammates that run on an agent, by session id. */
+  readonly teammates: Map<string, Bridge> = new Map();
   readonly activity: ActivityLog;
   readonly asides: Asides;
   /** Unset before the session starts, and after it ends, when Pi's objects throw on use. */
@@ -26,9 +35,16 @@ export class Bridge {
   #footer: string | undefined;
   #hasEnded = false;
 
-  constructor(pi: ExtensionAPI, native: NativeAcpProvider) {
+  constructor(
+    pi: ExtensionAPI,
+    native: NativeAcpProvider,
+    team?: { main: Bridge; seat: TeammateSeat },
+  ) {
     this.pi = pi;
     this.native = native;
+    this.toolbox = toolboxOf(pi);
+    this.main = team?.main ?? this;
+    this.seat = team?.seat;
     this.activity = new ActivityLog(pi);
     this.asides = new Asides(this);
   }
@@ -51,6 +67,20 @@ export class Bridge {
     this.#hasEnded = true;
   }
 
+  /** Call this before anything that may open an agent's session or prompt it. */
+  assign(): void {
+    this.native.assign(describeAssignment(this));
+  }
+
+  /** Restrains or frees the agents that run, as the plan gate goes up or comes down. */
+  async followGate(): Promise<void> {
+    if (this.context) {
+      this.assign();
+      await this.native.followAssignment();
+      this.refreshFooter();
+    }
+  }
+
   agents(): AgentStatus[] {
     const status: ProviderStatus = JSON.parse(this.native.status());
     return status.agents;
@@ -67,8 +97,8 @@ export class Bridge {
   }
 
   notify(message: string, severity: Severity): void {
-    if (!this.#hasEnded) {
-      notify(this.context, message, severity);
+    if (!this.main.#hasEnded) {
+      notify(this.main.context, this.#signed(message), severity);
     }
   }
 
@@ -86,6 +116,7 @@ export class Bridge {
     if (agent && !agent.pid && this.context?.mode === "tui") {
       this.notify(`Starting ${agent.name}…`, "info");
     }
+    this.assign();
     return JSON.parse(await this.native.inspect(key, this.cwd));
   }
 
@@ -102,14 +133,19 @@ export class Bridge {
   }
 
   async showDialog(dialog: Dialog, signal: AbortSignal): Promise<Answer> {
-    if (!this.context?.hasUI) {
+    if (!this.main.context?.hasUI) {
       return { type: "unavailable" };
     }
-    const { ui } = this.context;
+    const { ui } = this.main.context;
+    const title = this.#signed(dialog.title);
     const value = await (dialog.type === "select"
-      ? ui.select(dialog.title, dialog.options, { signal, blockedKind: dialog.purpose })
-      : ui.input(dialog.title, undefined, { signal }));
+      ? ui.select(title, dialog.options, { signal, blockedKind: dialog.purpose })
+      : ui.input(title, undefined, { signal }));
     return value === undefined ? { type: "dismissed" } : { type: "given", value };
+  }
+
+  #signed(text: string): string {
+    return this.seat ? `${this.seat.name}: ${text}` : text;
   }
 
   #restorePreferences(context: ExtensionContext): void {

@@ -30,6 +30,7 @@ async function switchMode(
   }
   const choice = wanted || (await pickMode(bridge, context, agent.key));
   if (choice) {
+    bridge.assign();
     const preferences = JSON.parse(await bridge.native.selectMode(agent.key, bridge.cwd, choice));
     bridge.savePreferences(agent.key, preferences);
     bridge.refreshFooter();

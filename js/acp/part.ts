@@ -2,11 +2,11 @@ import { join } from "node:path";
 import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Host } from "../addon/host.ts";
 import { announceProblems, definePart } from "../pi/part.ts";
-import type { AgentStatus, Dialog, ProviderStatus, Signal } from "./types.ts";
+import type { AgentStatus, ProviderStatus, Question, Signal } from "./types.ts";
 
 export default definePart("acp", async (pi, addon) => {
   const settingsPath = join(getAgentDir(), "settings.json");
-  const host = new Host<Dialog, Signal>();
+  const host = new Host<Question, Signal>();
   const native = new addon.NativeAcpProvider(settingsPath, host.callback);
 
   const status: ProviderStatus = JSON.parse(native.status());

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { lazyStream, type RefreshModelsContext } from "@earendil-works/pi-ai";
 import { getAgentDir, type ProviderConfig } from "@earendil-works/pi-coding-agent";
 import type { Bridge } from "./bridge.ts";
+import { bridgeOf } from "./connect.ts";
 import type { AcpModel } from "./types.ts";
 
 /**
@@ -29,6 +30,7 @@ export function registerProvider(bridge: Bridge): void {
 
   async function refreshModels(refresh: RefreshModelsContext): Promise<AcpModel[]> {
     if (refresh.allowNetwork) {
+      bridge.assign();
       await native.discover(bridge.cwd);
       bridge.refreshFooter();
       updateModels();
@@ -48,7 +50,8 @@ export function registerProvider(bridge: Bridge): void {
     streamSimple: (model, transcript, options = {}) =>
       lazyStream(model, async () => {
         streaming ??= import("./stream.ts");
-        return (await streaming).streamReply(bridge, model, transcript, options);
+        const { streamReply } = await streaming;
+        return streamReply(bridgeOf(bridge, options.sessionId), model, transcript, options);
       }),
   };
   pi.registerProvider("acp", config);

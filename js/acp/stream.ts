@@ -77,6 +77,7 @@ class StreamedReply {
   async #send(): Promise<string> {
     const { model, options } = this.#call;
     this.#showAsides();
+    this.#bridge.assign();
     const request = describeRequest(this.#bridge, this.#call);
     const { payload, checkpoint }: Prepared = JSON.parse(await this.#exchange.prepare(request));
     const replacement = await options.onPayload?.(payload, model);
@@ -131,9 +132,11 @@ class StreamedReply {
 
   #refreshStatus(turn: string, events: ReplyEvent[]): void {
     this.#bridge.refreshFooter();
-    // The rows stand above the reply, and a long one pushes them off the screen.
-    if (events.some((event) => event.type === "tool")) {
+    const changed = events.findLast((event) => event.type === "tool");
+    if (changed) {
+      // The rows stand above the reply, and a long one pushes them off the screen.
       this.#bridge.context?.ui.setWorkingMessage(this.#bridge.activity.currentCall(turn));
+      this.#bridge.seat?.noteCall(changed.row.title);
     }
   }
 
@@ -170,7 +173,7 @@ class StreamedReply {
   #recordSeparateUsage({ separateUsage: usage }: Outcome): void {
     if (usage && this.#isInSession) {
       const { provider, id } = this.#call.model;
-      this.#bridge.pi.appendUsage({ kind: "acp", provider, model: id, usage });
+      this.#bridge.main.pi.appendUsage({ kind: "acp", provider, model: id, usage });
     }
   }
 }

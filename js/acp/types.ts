@@ -25,6 +25,25 @@ export type Dialog =
   | { type: "select"; title: string; options: string[]; purpose: "permission" | "question" }
   | { type: "input"; title: string };
 
+/** A call to judge, spelled as one of Pi's own tools. */
+export interface Check {
+  tool: string;
+  input: unknown;
+  isReadOnly: boolean;
+  wasPermitted?: boolean;
+}
+
+export type Question =
+  | Dialog
+  | ({ type: "check" } & Check)
+  | { type: "call"; tool: string; input: object }
+  | { type: "shell" };
+
+export interface CallResult {
+  text: string;
+  isError: boolean;
+}
+
 export type Answer = { type: "given"; value: string } | { type: "dismissed" | "unavailable" };
 
 export type Signal = { type: "asides" } | { type: "warning"; message: string };

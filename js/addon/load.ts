@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import type { BosunError, ErrorKind } from "../../index.d.ts";
 import type { Addon } from "./types.ts";
 
-const root = resolve(dirname(fileURLToPath(import.meta.url)), "../..");
+export const root: string = resolve(dirname(fileURLToPath(import.meta.url)), "../..");
 const platform = `${process.platform}-${process.arch}`;
 
 export const version: string = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).version;

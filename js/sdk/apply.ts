@@ -1,5 +1,6 @@
 import type { ExtensionAPI, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../addon/load.ts";
+import { type Guard, guardCalls } from "../pi/toolbox.ts";
 import { compositionOf, type Slot } from "./composition.ts";
 import { loadConfig } from "./config.ts";
 import { PipaException } from "./exception.ts";
@@ -108,6 +109,8 @@ async function start(pi: ExtensionAPI, pipa: PipaApi, slot: Slot): Promise<PipaB
       slot.isOn() ? Reflect.get(feature, method).call(feature, payload, pipa) : undefined;
     if (!PI_EVENTS.includes(event as PiEvent)) {
       pi.events.on(event, handle);
+    } else if (event === "tool_call") {
+      guardCalls(pi, handle as Guard);
     } else if (event !== "session_start") {
       (pi.on as (event: string, handler: typeof handle) => void)(event, handle);
     }

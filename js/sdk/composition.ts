@@ -12,6 +12,8 @@ export const COMPOSITION: symbol = Symbol.for("pi-bosun.composition");
 
 /** The features of one session, from all extensions. */
 export interface Composition {
+  /** That of the extension that started it. */
+  pi: ExtensionAPI;
   identity: PipaSessionIdentity;
   /** Those that have started, in order. */
   features: Slot[];
@@ -65,7 +67,7 @@ export function startComposition(
   identity: PipaSessionIdentity,
   family: Family,
 ): Composition {
-  const composition: Composition = { identity, features: [], providers: new Map(), family };
+  const composition: Composition = { pi, identity, features: [], providers: new Map(), family };
   pi.events.on(CHANNEL, (data) => {
     const inquiry = data as Inquiry;
     if (inquiry.sessionId === identity.id) {

@@ -4,15 +4,18 @@ import type {
   AgentToolResult,
   ExtensionAPI,
   RegisteredCommand,
+  ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import type { DomainEventListener, ToolOutcome } from "../../index.d.ts";
 import { lazily } from "../pi/lazy.ts";
+import { toolboxOf } from "../pi/toolbox.ts";
+import { compositionOf } from "./composition.ts";
 import type { DomainEventName, PipaApi } from "./types.ts";
 
 /** Runs one call of a tool. */
 export type ToolRunner = (args: object, signal?: AbortSignal) => Promise<ToolOutcome>;
 
-/** Registers the tool that `definition`, its JSON, describes. */
+/** Registers the tool that `definition`, its JSON, describes, for Pi's models and for ACP agents. */
 export async function registerNativeTool(
   pipa: PipaApi,
   definition: string,
@@ -21,13 +24,15 @@ export async function registerNativeTool(
   const tool = JSON.parse(definition);
   const rows =
     pipa.context.mode === "tui" ? await lazily(() => import("./tool-rows.ts")) : undefined;
-  pipa.registerTool({
+  const whole: ToolDefinition = {
     ...tool,
     ...rows?.toolRows(tool.name),
     label: tool.name,
     prepareArguments: (args) => withDependencyObjects(tool.name, withValueAsText(args)),
     execute: async (_callId, args, signal) => toolResult(await run(args as object, signal)),
-  });
+  };
+  pipa.registerTool(whole);
+  toolboxOf(compositionOf(pipa).pi).tools.set(whole.name, whole);
 }
 
 /** An outcome as Pi wants it. */

@@ -14,9 +14,11 @@ import {
   SettingsManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
+import { guardCalls } from "../pi/toolbox.ts";
 import { startFeatures } from "../sdk/apply.ts";
 import { compositionOf, startComposition } from "../sdk/composition.ts";
 import { buildPipaApi } from "../sdk/session.ts";
+import { seatAgents } from "./agent-seat.ts";
 import type { Crew } from "./crew.ts";
 import { findModel } from "./models.ts";
 import { PermissionFeature } from "./permission-feature.ts";
@@ -54,7 +56,10 @@ export async function openSession(
     skillsOverride: (found) => ({ ...found, skills: resources?.skills ?? found.skills }),
     agentsFilesOverride: (found) => ({ agentsFiles: resources?.contextFiles ?? found.agentsFiles }),
     appendSystemPromptOverride: (found) => [...found, launch.prompt],
-    extensionFactories: [(pi) => compose(pi, crew, teammate)],
+    extensionFactories: [
+      (pi) => compose(pi, crew, teammate),
+      (pi) => seatAgents(pi, crew, teammate.identity, launch.prompt),
+    ],
   });
   const [sessionManager] = await Promise.all([
     openHistory(crew, teammate, launch),
@@ -124,7 +129,7 @@ function compose(pi: ExtensionAPI, crew: Crew, { identity, seat }: TeammateSessi
       Features.map((Feature) => ({ Feature, isOn: () => true })),
     );
   });
-  pi.on("tool_call", async ({ toolName, input }) => {
+  guardCalls(pi, async ({ toolName, input }) => {
     if (identity.isStopping) {
       return undefined;
     }

@@ -8,7 +8,13 @@ export type Command =
   | { type: "task"; arguments: object }
   | { type: "teammates"; arguments: object; surroundings: object }
   | { type: "toolCall"; tool: string; action?: string; isReadOnly: boolean }
-  | ({ type: "turnEnded"; ending: Ending; text: string; read: string[] } & Spending)
+  | ({
+      type: "turnEnded";
+      ending: Ending;
+      text: string;
+      read: string[];
+      lacksTools: boolean;
+    } & Spending)
   | { type: "stopped"; aborted: boolean; error?: string }
   | { type: "stopWaiting"; ticket: string }
   | { type: "steer"; teammate: string; text: string }

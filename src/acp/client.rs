@@ -18,9 +18,13 @@ use super::router::{Listener, Router};
 use super::session::Session;
 use super::session_state::SessionSetup;
 use super::transport::Transport;
+use super::workspace::{Keeper, Workspace};
 use crate::error::{ErrorKind, Result};
 use crate::sys::process::Supervisor;
 use crate::sys::text;
+
+/// Long enough for a busy machine to start an MCP server, and well within the handshake's limit.
+const MCP_STARTUP_WAIT_MS: u64 = 10_000;
 
 /// A running agent. Dropping it ends the agent's process tree.
 pub struct Client {
@@ -42,6 +46,8 @@ pub struct Owner<'a> {
     pub listener: Arc<dyn Listener>,
     /// The form in which updates are handed on.
     pub delivery: Delivery,
+    /// With one, the agent is offered `fs` and `terminal`.
+    pub keeper: Option<Arc<dyn Keeper>>,
 }
 
 #[derive(Deserialize)]
@@ -63,10 +69,20 @@ impl Client {
         let (tree, pipes) = launch.spawn(cwd)?;
         let pid = tree.pid();
         let connection = Arc::new(connection);
+        let params = handshake::initialize_params(owner.keeper.is_some());
+        let workspace = owner.keeper.map(|keeper| Workspace {
+            keeper,
+            cwd: cwd.to_owned(),
+            env: launch.env.clone(),
+            supervisor: owner.supervisor.clone(),
+            stop: stop.clone(),
+            terminals: Default::default(),
+        });
         let router = Arc::new(Router::new(
             connection.clone(),
             owner.listener,
             owner.delivery,
+            workspace,
         ));
         let kill = Arc::new(AtomicBool::new(false));
         let transport = Transport {
@@ -80,7 +96,6 @@ impl Client {
         owner.supervisor.spawn(transport.run());
         let stop_on_drop = stop.drop_guard();
 
-        let params = handshake::initialize_params();
         let info: AgentInfo = connection
             .request("initialize", params, |info| info)
             .await?;
@@ -134,9 +149,9 @@ impl Client {
     }
 
     /// Opens a session. It never signs in: see [`Client::signed_in`].
-    pub async fn new_session(&self) -> Result<Arc<Session>> {
+    pub async fn new_session(&self, mcp_server: Option<&Value>) -> Result<Arc<Session>> {
         let router = self.router.clone();
-        let params = json!({ "cwd": self.cwd, "mcpServers": [] });
+        let params = self.session_params(mcp_server);
         let claim = move |reply: NewSession| {
             let session = router.claim(&reply.session_id);
             session.set_up(reply.setup);
@@ -146,14 +161,19 @@ impl Client {
     }
 
     /// Opens an earlier session again. What the agent replays of it is dropped.
-    pub async fn restore_session(&self, id: &str) -> Result<Arc<Session>> {
+    pub async fn restore_session(
+        &self,
+        id: &str,
+        mcp_server: Option<&Value>,
+    ) -> Result<Arc<Session>> {
         let Some(method) = self.info.restore_method() else {
             let name = &self.connection.name;
             return Err(ErrorKind::Unsupported.because(format!("{name} cannot resume sessions.")));
         };
         let session = self.router.claim(id);
         session.begin_replay();
-        let params = json!({ "sessionId": id, "cwd": self.cwd, "mcpServers": [] });
+        let mut params = self.session_params(mcp_server);
+        params["sessionId"] = json!(id);
         let restored = session.clone();
         let set_up = move |setup| restored.set_up(setup);
         let reply = self.connection.request(method, params, set_up).await;
@@ -224,5 +244,14 @@ impl Client {
     /// `cause`, followed by what the agent last wrote to stderr.
     pub fn with_last_output(&self, cause: &str) -> String {
         self.connection.log.explain(cause)
+    }
+
+    fn session_params(&self, mcp_server: Option<&Value>) -> Value {
+        let mut params = json!({ "cwd": self.cwd, "mcpServers": mcp_server.as_slice() });
+        if mcp_server.is_some() {
+            // Codex would otherwise take a first prompt before it has the server's tools.
+            params["_meta"] = json!({ "mcpStartupAwaitTimeoutMs": MCP_STARTUP_WAIT_MS });
+        }
+        params
     }
 }

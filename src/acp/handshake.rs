@@ -27,6 +27,11 @@ struct AuthMethod {
 }
 
 impl AgentInfo {
+    /// What the agent's program calls itself, if it says.
+    pub fn program_name(&self) -> Option<&str> {
+        self.agent_info["name"].as_str()
+    }
+
     /// Whether a prompt may hold images.
     pub fn takes_images(&self) -> bool {
         self.agent_capabilities["promptCapabilities"]["image"] == true
@@ -63,13 +68,13 @@ impl AgentInfo {
     }
 }
 
-pub(super) fn initialize_params() -> Value {
+pub(super) fn initialize_params(has_workspace: bool) -> Value {
     json!({
         "protocolVersion": PROTOCOL_VERSION,
         "clientInfo": { "name": "pi-bosun", "version": env!("CARGO_PKG_VERSION") },
         "clientCapabilities": {
-            "fs": { "readTextFile": false, "writeTextFile": false },
-            "terminal": false,
+            "fs": { "readTextFile": has_workspace, "writeTextFile": has_workspace },
+            "terminal": has_workspace,
             "elicitation": { "form": {}, "url": {} },
             // Without this, agents put their warnings into the answer.
             "session": { "notices": {} },

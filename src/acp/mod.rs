@@ -6,6 +6,7 @@
 //! The wire types are our own and lenient. The official crate refuses update kinds that it does
 //! not know and bounds neither lines nor queues.
 
+pub mod action;
 pub mod choices;
 pub mod client;
 mod connection;
@@ -20,3 +21,4 @@ pub mod session;
 pub mod session_state;
 mod transport;
 pub mod turn;
+pub mod workspace;

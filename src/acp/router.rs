@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytes::BytesMut;
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,8 @@ use super::feed::{Delivery, Update};
 use super::frame::{self, Frame};
 use super::session::Session;
 use super::transport::MAX_FRAME_BYTES;
-use crate::error::ErrorKind;
+use super::workspace::{Method, Workspace};
+use crate::error::{ErrorKind, Result};
 use crate::sys::json;
 use crate::sys::lines::Line;
 
@@ -26,6 +28,9 @@ const MAX_UNCLAIMED_SESSIONS: usize = 16;
 
 const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
+const INTERNAL_ERROR: i32 = -32603;
+const RESOURCE_NOT_FOUND: i32 = -32002;
+const REQUEST_CANCELLED: i32 = -32800;
 
 /// Receives what an agent sends outside the flow of a turn.
 pub trait Listener: Send + Sync {
@@ -54,9 +59,18 @@ pub(super) struct Router {
     connection: Arc<Connection>,
     pub listener: Arc<dyn Listener>,
     delivery: Delivery,
+    workspace: Option<Arc<Workspace>>,
     last_line: Mutex<LastLine>,
     sessions: Mutex<Sessions>,
     open_questions: Arc<Mutex<HashMap<String, CancellationToken>>>,
+}
+
+/// A request from the agent that is being answered.
+struct Pending {
+    answer: BoxFuture<'static, Option<Result<Value>>>,
+    /// The reply if there is no answer, or the request no longer stands.
+    dismissed: Result<Value>,
+    ends_with_turn: bool,
 }
 
 /// Kept to tell a frame behind unfinished output from a log line that quotes its neighbour.
@@ -88,11 +102,13 @@ impl Router {
         connection: Arc<Connection>,
         listener: Arc<dyn Listener>,
         delivery: Delivery,
+        workspace: Option<Workspace>,
     ) -> Self {
         Self {
             connection,
             listener,
             delivery,
+            workspace: workspace.map(Arc::new),
             last_line: Mutex::default(),
             sessions: Mutex::default(),
             open_questions: Arc::default(),
@@ -205,27 +221,15 @@ impl Router {
 
     fn request(&self, id: &RawValue, method: &str, params: &str) {
         self.connection.log.debug(|| format!("← {method} #{id}"));
-        let mut params: Value = json::parse(params).unwrap_or_default();
+        let params: Value = json::parse(params).unwrap_or_default();
         let session = params["sessionId"].as_str().and_then(|id| self.find(id));
-        let (question, dismissed) = match method {
-            "session/request_permission" => {
-                if let (Some(session), Some(call)) = (&session, params.get_mut("toolCall")) {
-                    session.complete_tool_call(call);
-                }
-                (
-                    Question::Permission(params),
-                    json!({ "outcome": { "outcome": "cancelled" } }),
-                )
-            }
-            "elicitation/create" => (Question::Elicitation(params), json!({ "action": "cancel" })),
-            _ => {
-                return self
-                    .connection
-                    .refuse(id, METHOD_NOT_FOUND, "Method not found");
-            }
+        let Some(pending) = self.begin(method, params, session.as_deref()) else {
+            return self
+                .connection
+                .refuse(id, METHOD_NOT_FOUND, "Method not found");
         };
 
-        let standing = match session {
+        let standing = match session.filter(|_| pending.ends_with_turn) {
             Some(session) => session.question_token(),
             None => self.connection.stop.child_token(),
         };
@@ -237,14 +241,46 @@ impl Router {
         }
         open_questions.insert(id.get().to_owned(), standing.clone());
 
-        let answer = self.listener.clone().answer(question);
         let (id, connection) = (id.to_owned(), self.connection.clone());
         let open_questions = self.open_questions.clone();
         tokio::spawn(async move {
-            let result = standing.run_until_cancelled(answer).await.flatten();
+            let answer = standing.run_until_cancelled(pending.answer).await.flatten();
             open_questions.lock().remove(id.get());
-            connection.respond(&id, &result.unwrap_or(dismissed));
+            match answer.unwrap_or(pending.dismissed) {
+                Ok(result) => connection.respond(&id, &result),
+                Err(error) => connection.refuse(&id, code_of(error.kind), &error.message),
+            }
         });
+    }
+
+    /// `None` for a method that we do not serve. Nothing happens until the answer is awaited.
+    fn begin(&self, method: &str, mut params: Value, session: Option<&Session>) -> Option<Pending> {
+        let (question, dismissed) = match method {
+            "session/request_permission" => {
+                if let (Some(session), Some(call)) = (session, params.get_mut("toolCall")) {
+                    session.complete_tool_call(call);
+                }
+                (
+                    Question::Permission(params),
+                    json!({ "outcome": { "outcome": "cancelled" } }),
+                )
+            }
+            "elicitation/create" => (Question::Elicitation(params), json!({ "action": "cancel" })),
+            _ => {
+                let (workspace, method) = (self.workspace.clone()?, Method::named(method)?);
+                return Some(Pending {
+                    answer: workspace.serve(method, params).map(Some).boxed(),
+                    dismissed: Err(ErrorKind::Cancelled.because("Request cancelled")),
+                    ends_with_turn: method.ends_with_turn(),
+                });
+            }
+        };
+        let answer = self.listener.clone().answer(question);
+        Some(Pending {
+            answer: answer.map(|result| result.map(Ok)).boxed(),
+            dismissed: Ok(dismissed),
+            ends_with_turn: true,
+        })
     }
 
     /// The frame was never parsed, so any running turn may be missing something.
@@ -283,5 +319,14 @@ impl Router {
     fn create_session(&self, id: &str) -> Arc<Session> {
         let (connection, listener) = (self.connection.clone(), self.listener.clone());
         Arc::new(Session::new(id, connection, listener, self.delivery))
+    }
+}
+
+fn code_of(kind: ErrorKind) -> i32 {
+    match kind {
+        ErrorKind::InvalidInput | ErrorKind::Limit => INVALID_PARAMS,
+        ErrorKind::NotFound => RESOURCE_NOT_FOUND,
+        ErrorKind::Cancelled => REQUEST_CANCELLED,
+        _ => INTERNAL_ERROR,
     }
 }

@@ -90,6 +90,7 @@ impl NativeAcpClient {
                 supervisor: &supervisor,
                 listener: Arc::new(HostListener(host)),
                 delivery: Delivery::Exact,
+                keeper: None,
             };
             let cwd = options.cwd.clone();
             let client = Client::start(owner, &options.into(), &cwd).await?;
@@ -111,8 +112,12 @@ impl NativeAcpClient {
             let client =
                 client.ok_or_else(|| ErrorKind::Closed.because("The agent has not started."))?;
             let session = match &id {
-                Some(id) => client.signed_in(|| client.restore_session(id)).await?,
-                None => client.signed_in(|| client.new_session()).await?,
+                Some(id) => {
+                    client
+                        .signed_in(|| client.restore_session(id, None))
+                        .await?
+                }
+                None => client.signed_in(|| client.new_session(None)).await?,
             };
             Ok(NativeAcpSession { client, session })
         })

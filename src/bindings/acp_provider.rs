@@ -49,6 +49,34 @@ impl NativeAcpProvider {
         })
     }
 
+    /// The same agents, for a teammate's session.
+    #[napi]
+    pub fn for_teammate(&self, env: &Env, callback: host::Callback<'_>) -> napi::Result<Self> {
+        let host = host::connect(&callback)?;
+        call::infallible(env, || Self {
+            provider: Arc::new(self.provider.for_teammate(host.clone())),
+            host,
+        })
+    }
+
+    /// Says what agents are given and held to.
+    #[napi]
+    pub fn assign(&self, env: &Env, assignment: String) -> napi::Result<()> {
+        call::sync(env, || {
+            call::argument("assignment", &assignment).map(|given| self.provider.assign(given))
+        })
+    }
+
+    /// Brings the agents that run into line with the assignment.
+    #[napi]
+    pub fn follow_assignment<'env>(&self, env: &'env Env) -> napi::Result<Object<'env>> {
+        let provider = self.provider.clone();
+        call::promise(env, async move {
+            provider.follow_assignment().await;
+            Ok(())
+        })
+    }
+
     /// The agents, and what is wrong with the settings.
     #[napi]
     pub fn status(&self, env: &Env) -> napi::Result<String> {
@@ -165,7 +193,7 @@ impl NativeAcpProvider {
         }
     }
 
-    /// Answers a dialog that the callback was asked to show.
+    /// Answers a question that the callback was asked.
     #[napi]
     pub fn answer(&self, env: &Env, id: u32, answer: String) -> napi::Result<()> {
         call::infallible(env, || self.host.answer(id, answer))

@@ -2,6 +2,7 @@
 
 mod collection;
 mod doctor;
+mod mcp;
 mod options;
 
 use std::io::Write;
@@ -57,6 +58,7 @@ pub async fn main(args: Vec<String>, stop: CancellationToken) -> i32 {
         options::command(Kind::Backlog),
         options::command(Kind::Docs),
         doctor::Options::command(),
+        mcp::Options::command(),
         Broker::command(),
     ];
     let command = Cli::command().subcommands(subcommands);
@@ -68,7 +70,7 @@ pub async fn main(args: Vec<String>, stop: CancellationToken) -> i32 {
                 return usage.exit_code();
             }
         };
-    let is_server = matches.subcommand_name() == Some("broker");
+    let is_server = matches!(matches.subcommand_name(), Some("broker" | "mcp"));
     match stop.run_until_cancelled(run(&matches)).await {
         Some(Ok(code)) => code,
         Some(Err(error)) => {
@@ -89,6 +91,7 @@ async fn run(matches: &ArgMatches) -> Result<i32> {
     match matches.subcommand().expect("clap requires one") {
         ("backlog", matches) => collection::run(Kind::Backlog, place()?, matches).await?,
         ("docs", matches) => collection::run(Kind::Docs, place()?, matches).await?,
+        ("mcp", matches) => mcp::run(place()?, parsed(matches)).await?,
         ("doctor", matches) => {
             return doctor::run(&paths.settings(), place()?, parsed(matches)).await;
         }

@@ -1,4 +1,4 @@
-//! What every tool of ours is made of. Pi and the command line serve the same definition.
+//! What every tool of ours is made of. Pi, MCP and the command line serve the same definition.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,6 +1,13 @@
 import { join } from "node:path";
 import { modules } from "../../harness/sandbox.js";
 
+/** Makes the real agents `acp/codex` and `acp/pi`, both on `llm`. */
+export function installAgents(sandbox, llm) {
+  // In its default mode, Codex has its own LLM review each MCP call.
+  const codex = { ...realAgents["codex-acp"].install(sandbox, llm), mode: "workspace-write" };
+  sandbox.configure({ acp: { agents: { codex, pi: realAgents["pi-acp"].install(sandbox, llm) } } });
+}
+
 /**
  * Real agents from npm, each with a home of its own and a scripted LLM as its only service.
  * `shell` is the call by which its LLM runs a command.

@@ -9,6 +9,16 @@ const schema = JSON.parse(
 );
 const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema(schema, "acp");
 
+/** A response does not name its method, so each is known by a field. */
+const RESPONSES = {
+  outcome: "RequestPermissionResponse",
+  action: "CreateElicitationResponse",
+  content: "ReadTextFileResponse",
+  terminalId: "CreateTerminalResponse",
+  output: "TerminalOutputResponse",
+  exitCode: "WaitForTerminalExitResponse",
+};
+
 /**
  * Checks a frame that we sent against ACP's own schema. The schema's root takes anything as an
  * extension message, so each payload is checked against the definition for its method.
@@ -25,10 +35,8 @@ export function assertValidFrame({ jsonrpc, method, params, result, error }) {
   } else if (error) {
     assertMatches("Error", error);
   } else {
-    assertMatches(
-      "outcome" in result ? "RequestPermissionResponse" : "CreateElicitationResponse",
-      result,
-    );
+    const field = Object.keys(RESPONSES).find((field) => field in result);
+    assertMatches(RESPONSES[field] ?? "WriteTextFileResponse", result);
   }
 }
 

@@ -1,6 +1,6 @@
 // An ACP agent that does what its prompt says, however wrong. A prompt that is a JSON list of
 // [step, argument] pairs, or a key of `config.scripts`, runs those steps. Any other is answered
-// "Heard: <text>".
+// "Heard: <text>", or by `config.everyScript`.
 //
 // argv[2] is its configuration as JSON. It logs every frame that it receives to `config.log`.
 
@@ -119,10 +119,18 @@ const steps = {
       log({ flooded: written });
     }
   },
+  /** Says the answer. A request about a terminal is about the last one that was made. */
   ask: async ({ method, params, id = nextRequestId++ }, { session }) => {
-    write(line({ id, method, params: { sessionId: session.id, ...params } }));
+    const terminalId = method.startsWith("terminal/") ? session.terminalId : undefined;
+    write(line({ id, method, params: { sessionId: session.id, terminalId, ...params } }));
     const { result, error } = await new Promise((resolve) => waitingRequests.set(id, resolve));
+    session.terminalId = result?.terminalId ?? session.terminalId;
     session.update(chunk(JSON.stringify(result ?? error)));
+  },
+  awaitMode: async (mode, { session }) => {
+    while (session.mode !== mode) {
+      await sleep(5);
+    }
   },
   withdrawSoon: (requestId) => {
     setTimeout(() => write(line({ method: "$/cancel_request", params: { requestId } })), 20);
@@ -158,7 +166,7 @@ async function runPrompt(id, { sessionId, prompt }) {
   const isSideRequest = prompt[0].text?.includes("Do not call any tool");
   const script = text.startsWith("[[")
     ? JSON.parse(text)
-    : (config.scripts?.[text] ?? [["say", `Heard: ${text.slice(0, 200)}`]]);
+    : (config.scripts?.[text] ?? config.everyScript ?? [["say", `Heard: ${text.slice(0, 200)}`]]);
 
   const { promise: cancelled, resolve } = Promise.withResolvers();
   let stopReason = "end_turn";

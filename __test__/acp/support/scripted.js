@@ -47,6 +47,11 @@ export class ScriptedAgent {
     }));
   }
 
+  /** What it was answered, in order: each result, or else the error. */
+  answers() {
+    return this.frames().flatMap((frame) => (frame.method ? [] : (frame.result ?? frame.error)));
+  }
+
   starts() {
     return this.records().filter((record) => record.started);
   }
@@ -91,6 +96,7 @@ export function toolCall(toolCallId, fields) {
 export function askPermission(
   kinds = ["allow_always", "reject_once", "allow_once"],
   id = undefined,
+  call = {},
 ) {
   const options = kinds.map((kind) => ({ kind, optionId: kind, name: kind.replace("_", " ") }));
   return [
@@ -98,7 +104,7 @@ export function askPermission(
     {
       id,
       method: "session/request_permission",
-      params: { toolCall: { toolCallId: "1" }, options },
+      params: { toolCall: { toolCallId: "1", ...call }, options },
     },
   ];
 }

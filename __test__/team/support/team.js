@@ -23,8 +23,11 @@ export function onceSeen(awaited, reply, meanwhile = "Waiting.") {
   return { ...reply, awaited, meanwhile };
 }
 
-/** Who made a request: `main`, or a teammate's name. */
-export function nameIn({ history }) {
+/** Who made a request: `main`, or a teammate's name. Codex also asks for a title, as `nobody`. */
+export function nameIn({ history, prompt }) {
+  if (prompt.startsWith("Your task is to generate a very short title")) {
+    return "nobody";
+  }
   return history.match(/You are (\S+), an agent in a team/)?.[1] ?? "main";
 }
 
@@ -43,10 +46,13 @@ export async function stage(t, parts, settings = {}) {
     return typeof reply === "string" ? { text: reply } : reply;
   });
   const requestsOf = (name) => llm.requests.filter((request) => nameIn(request) === name);
-  const resultsOf = (name) =>
-    (requestsOf(name).at(-1)?.body.messages ?? [])
-      .filter(({ role }) => role === "tool")
-      .map(({ content }) => content);
+  const resultsOf = (name) => {
+    const { messages = [], input = [] } = requestsOf(name).at(-1)?.body ?? {};
+    return [
+      ...messages.filter(({ role }) => role === "tool").map(({ content }) => content),
+      ...input.flatMap(({ output }) => output?.at(-1).text ?? output ?? []),
+    ];
+  };
   return {
     sandbox,
     llm,

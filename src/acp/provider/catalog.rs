@@ -15,7 +15,7 @@ const PI_THINKING_LEVELS: [&str; 7] = ["off", "minimal", "low", "medium", "high"
 const DEFAULT_CONTEXT_WINDOW: u64 = 128_000;
 
 /// What is known of each model, by its id in Pi: `<key>` or `<key>/<model>`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     entries: IndexMap<String, Entry>,
 }

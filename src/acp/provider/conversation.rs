@@ -5,15 +5,21 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::assignment::Assignment;
 use super::continuity::Checkpoint;
 use super::dialog::User;
 use super::preferences::Preferences;
 use super::reply::Reply;
+use super::request::Audience;
+use super::restraint::Restraint;
 use super::settings::Agent;
+use super::tool_server::ToolServer;
 use crate::acp::client::{Client, Owner};
 use crate::acp::feed::Delivery;
 use crate::acp::session::Session;
+use crate::acp::workspace::Keeper;
 use crate::error::{ErrorKind, Result};
+use crate::pi::mcp::Listing;
 use crate::sys::process::{self, Supervisor};
 
 /// An agent such as pi-acp runs Pi, which may load this package and start the agent again.
@@ -22,9 +28,12 @@ const MAX_NESTING: usize = 3;
 pub struct Conversation {
     pub agent: Agent,
     pub user: Arc<User>,
+    audience: Audience,
     supervisor: Supervisor,
     /// Held by whoever is starting, configuring or prompting the agent.
     pub in_use: Arc<tokio::sync::Mutex<()>>,
+    /// Held by whoever is putting the agent under restraint or lifting it, even during a turn.
+    pub switching: tokio::sync::Mutex<()>,
     pub memory: Mutex<Memory>,
 }
 
@@ -36,6 +45,8 @@ pub struct Memory {
     pub head: Option<Checkpoint>,
     /// What to put each new or restored session in.
     pub preferences: Preferences,
+    pub has_unsaved_preferences: bool,
+    pub restraint: Restraint,
     /// Whether we have set a model in `link`'s session that `acp/<key>` must undo.
     pub has_named_model: bool,
     /// The last turn's reply, which late updates still change.
@@ -53,6 +64,8 @@ pub struct Link {
     pub session: Arc<Session>,
     /// What `acp/<key>` stands for.
     pub default_model: Option<String>,
+    /// Unset where the session was handed no tools.
+    pub tools: Option<Arc<ToolServer>>,
 }
 
 /// Whether opening a session may start the agent's sign-in, which can open a browser.
@@ -63,7 +76,7 @@ pub enum SignIn {
 }
 
 impl Conversation {
-    pub fn new(agent: Agent, user: User, supervisor: Supervisor) -> Self {
+    pub fn new(agent: Agent, user: User, audience: Audience, supervisor: Supervisor) -> Self {
         let memory = Memory {
             preferences: Preferences::with_mode(agent.mode.clone()),
             ..Memory::default()
@@ -71,9 +84,19 @@ impl Conversation {
         Self {
             agent,
             user: Arc::new(user),
+            audience,
             supervisor,
             in_use: Arc::default(),
+            switching: Default::default(),
             memory: Mutex::new(memory),
+        }
+    }
+
+    /// A side request has none, since it is kept from the project in any case.
+    pub fn assignment(&self) -> Arc<Assignment> {
+        match self.audience {
+            Audience::Main | Audience::Guest => self.user.guard.assignment(),
+            Audience::Side => Arc::default(),
         }
     }
 
@@ -110,6 +133,8 @@ impl Conversation {
             .map(|head| head.sent.turn.clone());
         if let Some(link) = &reusable
             && head_turn.as_ref() == checkpoint.map(|checkpoint| &checkpoint.sent.turn)
+            // One that was opened to list models may be older than the tools.
+            && (head_turn.is_some() || self.has_current_tools(link))
         {
             return Ok(link.clone());
         }
@@ -159,14 +184,16 @@ impl Conversation {
             Some(client) => client,
             None => self.start(cwd, sign_in).await?,
         };
+        let tools = self.serve_tools();
+        let server = tools.as_deref().map(ToolServer::describe);
         if let Some(checkpoint) = checkpoint.filter(|_| client.info().restores_sessions()) {
             match client
-                .signed_in(|| client.restore_session(&checkpoint.acp_session))
+                .signed_in(|| client.restore_session(&checkpoint.acp_session, server.as_ref()))
                 .await
             {
                 Ok(session) => {
                     let link = self
-                        .link_to(client, session, checkpoint.default_model.clone())
+                        .link_to(client, session, checkpoint.default_model.clone(), tools)
                         .await?;
                     return Ok((link, Some(checkpoint.clone())));
                 }
@@ -186,12 +213,46 @@ impl Conversation {
         }
 
         let session = match sign_in {
-            SignIn::Allowed => client.signed_in(|| client.new_session()).await?,
-            SignIn::Never => client.new_session().await?,
+            SignIn::Allowed => {
+                client
+                    .signed_in(|| client.new_session(server.as_ref()))
+                    .await?
+            }
+            SignIn::Never => client.new_session(server.as_ref()).await?,
         };
         let default_model =
             session.with_state(|state| state.models.as_ref().map(|models| models.current.clone()));
-        Ok((self.link_to(client, session, default_model).await?, None))
+        Ok((
+            self.link_to(client, session, default_model, tools).await?,
+            None,
+        ))
+    }
+
+    /// The tools act as the Pi session, so no guest gets them.
+    fn tools_in<'a>(&self, assignment: &'a Assignment) -> &'a [Listing] {
+        match self.audience {
+            Audience::Main => &assignment.tools,
+            Audience::Guest | Audience::Side => &[],
+        }
+    }
+
+    fn has_current_tools(&self, link: &Link) -> bool {
+        let served = link.tools.as_deref().map(ToolServer::listings);
+        served.unwrap_or_default() == self.tools_in(&self.assignment())
+    }
+
+    fn serve_tools(&self) -> Option<Arc<ToolServer>> {
+        let assignment = self.assignment();
+        if self.tools_in(&assignment).is_empty() {
+            return None;
+        }
+        let server = ToolServer::start(&self.supervisor, self.user.host.clone(), assignment);
+        let name = &self.agent.launch.name;
+        let explain = |error| {
+            self.user
+                .warn(format!("{name} runs without pi-bosun's tools. {error}"))
+        };
+        server.map(Arc::new).map_err(explain).ok()
     }
 
     async fn start(&self, cwd: &Path, sign_in: SignIn) -> Result<Arc<Client>> {
@@ -202,10 +263,12 @@ impl Conversation {
                 self.agent.launch.name,
             )));
         }
+        let guard: Arc<dyn Keeper> = self.user.guard.clone();
         let owner = Owner {
             supervisor: &self.supervisor,
             listener: self.user.clone(),
             delivery: Delivery::Merged,
+            keeper: (self.audience != Audience::Side).then_some(guard),
         };
         let client = Client::start(owner, &self.agent.launch, cwd).await?;
         if sign_in == SignIn::Allowed && std::mem::take(&mut self.memory.lock().needs_sign_in) {
@@ -219,6 +282,7 @@ impl Conversation {
         client: Arc<Client>,
         session: Arc<Session>,
         default_model: Option<String>,
+        tools: Option<Arc<ToolServer>>,
     ) -> Result<Link> {
         let preferences = self.memory.lock().preferences.clone();
         // The agent never runs in a mode that nobody chose. A remembered mode that it no longer
@@ -232,6 +296,7 @@ impl Conversation {
             client,
             session,
             default_model,
+            tools,
         })
     }
 }

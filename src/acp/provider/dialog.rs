@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::guard::Guard;
 use super::{elicitation, permission};
 use crate::acp::router::{Listener, Question};
 use crate::sys::host::Host;
@@ -71,6 +73,10 @@ pub struct User {
     pub host: Arc<Host>,
     pub agent_name: String,
     pub approval: Approval,
+    /// Has its say before the user does.
+    pub guard: Arc<Guard>,
+    /// Why the guard refused the agent's last request for permission, if it did.
+    pub objection: Mutex<Option<String>>,
     /// Held for a whole question, so that the dialogs of two never alternate.
     pub attention: Arc<tokio::sync::Mutex<()>>,
 }

@@ -1,6 +1,7 @@
 //! One Pi model request, from finding the agent's session to the last piece of the reply.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -14,7 +15,7 @@ use super::Provider;
 use super::catalog::{self, split_model_id};
 use super::continuity::{self, Checkpoint, SavedCheckpoint};
 use super::conversation::{Conversation, Link, SignIn};
-use super::message::Message;
+use super::message::{Message, text_block};
 use super::outcome::{Accounts, Outcome};
 use super::preferences::Preferences;
 use super::reply::{Event, Reply};
@@ -27,6 +28,8 @@ use crate::pi::summary;
 
 /// Half of what a JavaScript string can hold.
 const MAX_REPLY_BYTES: usize = 256 << 20;
+const REFUSAL_NOTE: &str = include_str!("../../../js/prompts/acp-refusal.md");
+const MAX_EXPLANATIONS: usize = 3;
 
 /// Its steps are [`Exchange::prepare`], [`Exchange::send`], then [`Exchange::next`] until an
 /// outcome comes. [`Exchange::close`] ends it at any point.
@@ -45,7 +48,9 @@ struct Active {
     is_command: bool,
     /// The session's mode and options as the turn began.
     preferences: Preferences,
-    turn: OnceLock<Turn>,
+    turn: Mutex<Option<Arc<Turn>>>,
+    /// How often the agent has been told why it was refused, and to go on.
+    explanations: AtomicUsize,
     _in_use: OwnedMutexGuard<()>,
     _folder: Option<TempDir>,
 }
@@ -100,7 +105,8 @@ impl Exchange {
         }
         let session = &active.link.session;
         let banner = session.with_state(|state| state.banner.clone());
-        active.turn.set(session.prompt(payload)?).ok();
+        active.conversation.user.objection.lock().take();
+        *active.turn.lock() = Some(Arc::new(session.prompt(payload)?));
         let mut memory = active.conversation.memory.lock();
         memory.head = Some(active.checkpoint.clone());
         memory.reply = Reply::without_banner(banner);
@@ -110,7 +116,7 @@ impl Exchange {
     /// Waits for the next part of the reply.
     pub async fn next(&self) -> Result<Progress> {
         let active = self.active()?;
-        let turn = active.turn.get().ok_or_else(aborted)?;
+        let turn = active.turn.lock().clone().ok_or_else(aborted)?;
         let batch = turn.next().await;
         let mut events = active
             .conversation
@@ -119,15 +125,22 @@ impl Exchange {
             .reply
             .translate(&batch.updates);
         let end = active.enforce_limits(&mut events).or(batch.end);
+        let end = end.filter(|end| !self.explain_refusal(&active, end));
         let outcome = end.map(|end| {
             turn.cancel();
             self.active.lock().take();
             self.conclude(&active, end, &mut events)
         });
+        let preferences = active.preferences_to_save(outcome.is_some());
+        if outcome.is_some() {
+            active.conversation.report_changes().await;
+        } else if active.conversation.has_slipped(&active.link) {
+            active.restrain_again();
+        }
         Ok(Progress {
             updates: RawValue::from_string(batch.updates).expect("a feed holds valid JSON"),
             events,
-            preferences: outcome.as_ref().and_then(|_| active.changed_preferences()),
+            preferences,
             outcome,
         })
     }
@@ -138,8 +151,7 @@ impl Exchange {
         if let Some(turn) = self
             .active()
             .ok()
-            .as_ref()
-            .and_then(|active| active.turn.get())
+            .and_then(|active| active.turn.lock().clone())
         {
             turn.cancel();
         }
@@ -153,6 +165,26 @@ impl Exchange {
 
     fn active(&self) -> Result<Arc<Active>> {
         self.active.lock().clone().ok_or_else(aborted)
+    }
+
+    /// Codex takes a refusal for a wish to stop. Where it was a guard's, the agent is told the
+    /// reason and goes on, as a Pi model would. Returns whether it does.
+    fn explain_refusal(&self, active: &Active, end: &Result<TurnResult>) -> bool {
+        // Held throughout, so that an abort finds the new turn if it does not prevent it.
+        let mut turn = active.turn.lock();
+        let has_given_up = !self.closed.is_cancelled()
+            && matches!(end, Ok(result) if result.stop_reason == "cancelled");
+        let objection = active.conversation.user.objection.lock().take();
+        let Some(objection) = objection.filter(|_| has_given_up) else {
+            return false;
+        };
+        if active.explanations.fetch_add(1, Ordering::Relaxed) >= MAX_EXPLANATIONS {
+            return false;
+        }
+        let prompt = json!([text_block(&format!("{REFUSAL_NOTE}{objection}"))]);
+        let params = Map::from_iter([("prompt".to_owned(), prompt)]);
+        let next = active.link.session.prompt(params);
+        next.map(|next| *turn = Some(Arc::new(next))).is_ok()
     }
 
     async fn set_up(&self, mut request: Request) -> Result<(Active, Vec<Value>)> {
@@ -185,17 +217,21 @@ impl Exchange {
         }
         self.provider.learn(&conversation.agent, &link);
         select_model_and_level(&request, &conversation, &link).await?;
+        conversation.follow_assignment(&link).await?;
+        conversation.watch_project(&link).await;
 
         let head = conversation.memory.lock().head.clone();
-        let prompt = request.prompt(key, &link, head.as_ref())?;
+        let briefing = conversation.assignment().briefing();
+        let prompt = request.prompt(key, &link, head.as_ref(), briefing)?;
         let active = Active {
-            preferences: link.session.with_state(Preferences::of),
+            preferences: conversation.own_preferences(&link),
             request,
             conversation,
             link,
             checkpoint: prompt.checkpoint,
             is_command: prompt.is_command,
-            turn: OnceLock::new(),
+            turn: Mutex::default(),
+            explanations: AtomicUsize::new(0),
             _in_use: in_use,
             _folder: folder,
         };
@@ -240,19 +276,34 @@ impl Exchange {
                 .context_window(&active.request.model),
             billed: active.checkpoint.billed,
             actions: memory.reply.actions(),
+            lacks_tools: active.conversation.assignment().role.is_some()
+                && !link.tools.as_ref().is_some_and(|tools| tools.is_used()),
         };
         Outcome::new(&agent.launch.name, &end, accounts)
     }
 }
 
 impl Active {
-    /// Remembers what an agent's own command, such as `/plan`, has switched.
-    fn changed_preferences(&self) -> Option<Preferences> {
-        let now = self.link.session.with_state(Preferences::of);
-        let remembered = &mut self.conversation.memory.lock().preferences;
-        remembered
-            .adopt_changes(&self.preferences, now)
-            .then(|| remembered.clone())
+    /// At the turn's end, that includes what an agent's own command, such as `/plan`, has switched.
+    fn preferences_to_save(&self, has_ended: bool) -> Option<Preferences> {
+        let now = has_ended.then(|| self.conversation.own_preferences(&self.link));
+        let mut memory = self.conversation.memory.lock();
+        let has_changed =
+            now.is_some_and(|now| memory.preferences.adopt_changes(&self.preferences, now));
+        let is_unsaved = std::mem::take(&mut memory.has_unsaved_preferences);
+        (has_changed || is_unsaved).then(|| memory.preferences.clone())
+    }
+
+    /// Not awaited, since the agent's answer may be behind updates that we have yet to read.
+    fn restrain_again(&self) {
+        let (conversation, link) = (self.conversation.clone(), self.link.clone());
+        if conversation.switching.try_lock().is_ok() {
+            tokio::spawn(async move {
+                if let Err(error) = conversation.follow_assignment(&link).await {
+                    conversation.user.warn(error.message);
+                }
+            });
+        }
     }
 
     /// The end of a turn that may not go on.

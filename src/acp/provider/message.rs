@@ -44,6 +44,9 @@ pub struct ReplyNotes {
     /// Whether the agent turned the prompt away for want of a sign-in, and so does not know it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unread: bool,
+    /// Whether the agent is a teammate that has not taken our tools, and so cannot call `task`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_tools: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! Pi's `acp` provider: every decision between a Pi model request and an agent's session.
 
+pub mod assignment;
 mod catalog;
 mod content;
 mod continuity;
@@ -9,16 +10,20 @@ mod diff;
 mod elicitation;
 pub mod exchange;
 mod form_field;
+mod guard;
 mod message;
 mod outcome;
 mod permission;
 pub mod preferences;
 mod reply;
 pub mod request;
+mod restraint;
 pub mod settings;
 mod side_request;
 pub mod status;
+mod survey;
 mod tool_row;
+mod tool_server;
 mod transcript;
 
 use std::path::Path;
@@ -30,9 +35,11 @@ use futures_util::future::join_all;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
+use self::assignment::Assignment;
 use self::catalog::Catalog;
 use self::conversation::{Conversation, Link, SignIn};
 use self::dialog::{Approval, User};
+use self::guard::Guard;
 use self::preferences::Preferences;
 use self::request::{Audience, Request};
 use self::settings::{Agent, Settings};
@@ -51,6 +58,7 @@ const COMMANDS_WAIT: Duration = Duration::from_secs(2);
 pub struct Provider {
     settings: Settings,
     host: Arc<Host>,
+    guard: Arc<Guard>,
     attention: Arc<tokio::sync::Mutex<()>>,
     supervisor: Supervisor,
     catalog: Mutex<Catalog>,
@@ -64,10 +72,26 @@ pub struct Provider {
 impl Provider {
     /// A provider that has started nothing.
     pub fn new(settings: Settings, host: Arc<Host>) -> Self {
+        Self::with_attention(settings, host, Arc::default())
+    }
+
+    /// A provider of the same agents for a teammate's session. Its dialogs take turns with ours.
+    pub fn for_teammate(&self, host: Arc<Host>) -> Self {
+        let provider = Self::with_attention(self.settings.clone(), host, self.attention.clone());
+        provider.catalog.lock().clone_from(&self.catalog.lock());
+        provider
+    }
+
+    fn with_attention(
+        settings: Settings,
+        host: Arc<Host>,
+        attention: Arc<tokio::sync::Mutex<()>>,
+    ) -> Self {
         let mut provider = Self {
             settings,
+            guard: Arc::new(Guard::new(host.clone())),
             host,
-            attention: Arc::default(),
+            attention,
             supervisor: Supervisor::default(),
             catalog: Mutex::default(),
             has_new_models: AtomicBool::new(false),
@@ -84,6 +108,34 @@ impl Provider {
     /// What was read from the user's settings.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// Says what agents are given and held to, from their next session or prompt on.
+    pub fn assign(&self, assignment: Assignment) {
+        self.guard.assign(assignment);
+    }
+
+    /// Holds the agents that are in a turn to a new assignment, and frees those that it lets go.
+    pub async fn follow_assignment(&self) {
+        let guests: Vec<_> = self.guests.lock().values().cloned().collect();
+        let is_planning = self.guard.assignment().is_planning;
+        let follow = async |conversation: &Arc<Conversation>| {
+            let Some(link) = conversation.live_link() else {
+                return;
+            };
+            let is_in_turn = conversation.in_use.try_lock().is_err();
+            if !is_planning {
+                conversation.report_changes().await;
+            } else if is_in_turn {
+                conversation.watch_project(&link).await;
+            } else {
+                return;
+            }
+            if let Err(error) = conversation.follow_assignment(&link).await {
+                conversation.user.warn(error.message);
+            }
+        };
+        join_all(self.main.iter().chain(&guests).map(follow)).await;
     }
 
     /// The state of each agent.
@@ -149,10 +201,16 @@ impl Provider {
     /// Switches agent `key` to a mode, even during a turn, and returns what to save of that.
     pub async fn select_mode(&self, key: &str, cwd: &Path, mode: &str) -> Result<Preferences> {
         let conversation = self.main_conversation(key)?;
+        if self.guard.assignment().is_planning {
+            return Err(ErrorKind::Busy.because(
+                "An agent's mode cannot be switched until the plan is approved or stopped.",
+            ));
+        }
         let link = match conversation.live_link() {
             Some(link) => link,
             None => self.start(conversation, cwd).await?,
         };
+        conversation.follow_assignment(&link).await?;
         link.session.select(Setting::Mode, mode).await?;
         let preferences = &mut conversation.memory.lock().preferences;
         preferences.mode = link.session.with_state(Preferences::of).mode;
@@ -264,8 +322,15 @@ impl Provider {
             host: self.host.clone(),
             agent_name: agent.launch.name.clone(),
             approval,
+            guard: self.guard.clone(),
+            objection: Mutex::default(),
             attention: self.attention.clone(),
         };
-        Arc::new(Conversation::new(agent, user, self.supervisor.clone()))
+        Arc::new(Conversation::new(
+            agent,
+            user,
+            audience,
+            self.supervisor.clone(),
+        ))
     }
 }

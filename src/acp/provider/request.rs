@@ -84,12 +84,13 @@ impl Request {
         Ok(unsent)
     }
 
-    /// What to send to `link`'s session, which ends at `head`.
+    /// What to send to `link`'s session, which ends at `head`. A new one gets `briefing` first.
     pub(super) fn prompt(
         &self,
         agent_key: &str,
         link: &Link,
         head: Option<&Checkpoint>,
+        briefing: Option<String>,
     ) -> Result<Prompt> {
         let unsent = self.unsent()?;
         let history_end = self.messages.len() - unsent.len();
@@ -120,6 +121,12 @@ impl Request {
                     self.system_prompt
                 )));
             }
+            blocks.extend(
+                briefing
+                    .filter(|_| seen.is_none())
+                    .as_deref()
+                    .map(text_block),
+            );
             blocks.extend(transcript::render(missed).as_deref().map(text_block));
             for (index, message) in unsent.iter().enumerate() {
                 let mut own = message.to_blocks(takes_images);

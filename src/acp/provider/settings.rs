@@ -12,6 +12,7 @@ const OUR_COMMANDS: [&str; 2] = ["bosun", "acp-mode"];
 const AGENT_KEYS: [&str; 6] = ["command", "args", "name", "env", "authMethod", "mode"];
 
 /// Everything that the provider was told, and what was wrong with it.
+#[derive(Clone)]
 pub struct Settings {
     /// The agents that can be used, in the file's order.
     pub agents: Vec<Agent>,

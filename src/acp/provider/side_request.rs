@@ -7,11 +7,9 @@
 use tempfile::TempDir;
 
 use super::conversation::Link;
+use super::restraint::read_only_mode;
 use crate::acp::choices::Setting;
 use crate::error::{ErrorKind, Result};
-
-/// Modes in which agents change nothing, best first.
-const RESTRICTED_MODES: [&str; 3] = ["read-only", "ask", "plan"];
 
 /// The folder that the agent runs in. It is removed when dropped.
 pub fn empty_folder() -> Result<TempDir> {
@@ -22,12 +20,7 @@ pub fn empty_folder() -> Result<TempDir> {
 
 /// Puts the session in a mode that changes nothing, if the agent has one.
 pub async fn restrict(link: &Link) -> Result<()> {
-    let modes = link.session.with_state(|state| state.modes.clone());
-    match modes.and_then(|modes| {
-        RESTRICTED_MODES
-            .into_iter()
-            .find(|mode| modes.find(mode).is_some())
-    }) {
+    match read_only_mode(link) {
         Some(mode) => link.session.select(Setting::Mode, mode).await,
         None => Ok(()),
     }

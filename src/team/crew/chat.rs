@@ -56,7 +56,13 @@ impl Crew {
     }
 
     /// Asks a question, and returns the ticket of the [`Effect::Answer`] that will follow.
-    pub(super) fn ask(&mut self, asker: &str, to: &str, question: String) -> Result<String> {
+    pub(super) fn ask(
+        &mut self,
+        asker: &str,
+        to: &str,
+        question: String,
+        patience_ms: u64,
+    ) -> Result<String> {
         let on = self.send(asker, to, Kind::Question, question)?;
         let ticket = codes::random();
         self.waits.push(Wait {
@@ -64,9 +70,7 @@ impl Crew {
             waiter: asker.to_owned(),
             on_name: self.roster[on.as_str()].name().to_owned(),
             on,
-            deadline: self
-                .now
-                .saturating_add(self.config.teammate.chat_timeout_ms.get()),
+            deadline: self.now.saturating_add(patience_ms),
         });
         Ok(ticket)
     }

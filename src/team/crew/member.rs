@@ -29,6 +29,8 @@ pub struct Member {
     pub may_compact: bool,
     /// Whether its run was cut short, so that it has to be told to go on.
     pub was_interrupted: bool,
+    /// Whether its last turn showed it to be an ACP agent that cannot call `task`.
+    pub lacks_tools: bool,
     /// The task that it was last told of.
     pub offer: Option<String>,
     pub nudges: usize,
@@ -109,6 +111,7 @@ impl Member {
             progress,
             may_compact: false,
             was_interrupted: false,
+            lacks_tools: false,
 
             offer: None,
             nudges: 0,

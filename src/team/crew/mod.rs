@@ -3,6 +3,7 @@
 //! [`Crew`] is a state machine. It takes a [`Command`] and the time, and answers with the
 //! [`Effect`]s that its host has to bring about. It starts no session, thread or timer itself.
 
+mod agents;
 mod chat;
 mod dismiss;
 mod inbox;

@@ -93,6 +93,8 @@ pub struct ToolCall {
 pub struct Turn {
     pub(super) text: String,
     pub(super) ending: Ending,
+    /// Whether it is an ACP agent that has not taken our tools.
+    pub(super) lacks_tools: bool,
     /// The letters that are in the session's history by now.
     pub(super) read: Vec<String>,
     pub(super) tokens_in: u64,

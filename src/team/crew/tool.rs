@@ -52,7 +52,7 @@ impl Crew {
         self.models = std::mem::take(&mut around.models);
         match given.action {
             "instantiate" => self.instantiate(id, given, &around),
-            "chat" | "send-inbox" => self.write(id, given),
+            "chat" | "send-inbox" => self.write(id, given, &around),
             "dismiss" => {
                 let teammate: String = given.required("teammateId")?;
                 let reason = given.optional_text("reason")?.unwrap_or_default();
@@ -93,15 +93,16 @@ impl Crew {
     }
 
     /// The outcome of a `chat` holds only the ticket of its answer.
-    fn write(&mut self, id: &str, mut given: Arguments) -> Result<Outcome> {
+    fn write(&mut self, id: &str, mut given: Arguments, around: &Surroundings) -> Result<Outcome> {
         let to: String = given.required("teammateId")?;
         let message = given.required("message")?;
         let action = given.action;
         given.finish()?;
         if action == "chat" {
+            let patience_ms = self.patience_of(around.model.as_deref());
             return Ok(Outcome::new(
                 String::new(),
-                json!({ "ticket": self.ask(id, &to, message)? }),
+                json!({ "ticket": self.ask(id, &to, message, patience_ms)? }),
             ));
         }
         let reader = self.send(id, &to, Kind::Deferred, message)?;

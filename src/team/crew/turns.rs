@@ -23,6 +23,7 @@ impl Crew {
     pub(super) fn note_turn(&mut self, id: &str, turn: Turn) {
         let member = &mut self.roster[id];
         member.active_at = self.now;
+        member.lacks_tools = turn.lacks_tools;
         member.inbox.discard(&turn.read);
         if !member.is_main() {
             self.count(id, &turn);
@@ -32,6 +33,7 @@ impl Crew {
             return;
         }
         match turn.ending {
+            Ending::Reply if turn.lacks_tools => self.finish_without_tools(id, turn.text),
             Ending::Reply => self.finish(id, turn.text),
             Ending::Tools => self.deliver_between_turns(id),
             Ending::Error => self.cycle_on_error(id),
@@ -188,7 +190,7 @@ impl Crew {
     }
 
     /// The member has said its piece. What it does next is for `supervise` to decide.
-    fn finish(&mut self, id: &str, text: String) {
+    pub(super) fn finish(&mut self, id: &str, text: String) {
         let answer = if text.trim().is_empty() {
             "(No reply.)"
         } else {

@@ -145,6 +145,7 @@ impl Crew {
         let task_id = task.id.clone();
         self.roster[id.as_str()].offer = Some(task_id.clone());
         self.offers.insert((task_id.clone(), id.clone()));
+        let is_its_own = is_its_own || self.assign_if_toolless(&id, &task_id);
         if !is_its_own || self.start_for_owner(&task_id).is_err() {
             self.post(&id, TEAM.to_owned(), Kind::Urgent, &text);
         }

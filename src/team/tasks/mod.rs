@@ -15,6 +15,7 @@ pub mod tool;
 pub use board::{Board, People, may_claim};
 pub use changes::Changes;
 pub use graph::Graph;
+pub use report::Report;
 use serde::{Deserialize, Serialize};
 
 use crate::sys::store::Fields;

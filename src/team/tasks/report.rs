@@ -6,13 +6,16 @@ use super::Task;
 use crate::error::{IoContext, Result, invalid};
 use crate::sys::{files, text};
 
-const MIN_CHARACTERS: usize = 100;
+/// What a model that writes a report on purpose is held to.
+pub const MIN_CHARACTERS: usize = 100;
 const EXTENSIONS: [&str; 3] = ["md", "markdown", "txt"];
 
 /// A report that is yet to be written.
 pub struct Report {
     /// What was done.
     pub text: String,
+    /// A shorter text is refused.
+    pub min_characters: usize,
     /// A bare file name. Default: the task's id.
     pub artifact_name: Option<String>,
     /// Whether a file of that name may be replaced.
@@ -23,9 +26,10 @@ impl Report {
     /// Writes it into the output folder of `task`, and returns its path.
     pub fn write(&self, task: &Task) -> Result<PathBuf> {
         let length = self.text.trim().chars().count();
-        if length < MIN_CHARACTERS {
+        let least = self.min_characters;
+        if length < least {
             return Err(invalid(format!(
-                "`report` needs at least {MIN_CHARACTERS} characters, and has {length}. Say what you did, and how you checked it."
+                "`report` needs at least {least} characters, and has {length}. Say what you did, and how you checked it."
             )));
         }
         let default_name = format!("{}.md", task.id);

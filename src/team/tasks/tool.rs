@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::report::Report;
+use super::report::{MIN_CHARACTERS, Report};
 use super::{Board, Changes, Dependency, Graph, Status, Strength, Task, may_claim};
 use crate::error::{Result, invalid};
 use crate::pi::tool::{self, Arguments, Definition, Outcome};
@@ -154,6 +154,7 @@ fn act(board: &mut Board<'_>, index: usize, mut given: Arguments) -> Result<(usi
         "reopen" => board.reopen(index, reason(given)?)?,
         "complete" => {
             let report = Report {
+                min_characters: MIN_CHARACTERS,
                 text: given.required("report")?,
                 artifact_name: given.optional_text("artifactName")?,
                 overwrite: given.flag("overwrite")?,

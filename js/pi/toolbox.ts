@@ -1,0 +1,63 @@
+// What the parts leave on a session's bus for an ACP agent, whose calls never enter Pi's own tool
+// loop. Pi lets no extension run a tool, or the `tool_call` handlers, from outside that loop.
+
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  ToolCallEvent,
+  ToolCallEventResult,
+  ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
+
+const CHANNEL = "bosun:toolbox";
+
+/** A `tool_call` handler. */
+export type Guard = (
+  event: ToolCallEvent,
+) => ToolCallEventResult | undefined | Promise<ToolCallEventResult | undefined>;
+
+export type ToolListing = Pick<
+  ToolDefinition,
+  "name" | "description" | "parameters" | "annotations"
+>;
+
+export interface Toolbox {
+  /** Those of ours that are registered, by name. */
+  tools: Map<string, ToolDefinition>;
+  /** Those that may be registered later. An agent reads its list of tools only once. */
+  promised: (() => ToolListing[])[];
+  guards: Guard[];
+  /** In the main session's: the teammates whose sessions are open, by id. */
+  teammates: Map<string, TeammateSeat>;
+}
+
+/** A teammate's Pi session. */
+export interface TeammateSeat {
+  pi: ExtensionAPI;
+  context: ExtensionContext;
+  name: string;
+  /** What its role adds to the system prompt. */
+  prompt: string;
+  /** Tells the crew of a call that an agent makes by itself, which is a sign of life. */
+  noteCall(title: string): void;
+}
+
+/** The toolbox of the session behind `pi`. */
+export function toolboxOf(pi: ExtensionAPI): Toolbox {
+  const inquiry: { toolbox?: Toolbox } = {};
+  pi.events.emit(CHANNEL, inquiry);
+  if (inquiry.toolbox) {
+    return inquiry.toolbox;
+  }
+  const toolbox: Toolbox = { tools: new Map(), promised: [], guards: [], teammates: new Map() };
+  pi.events.on(CHANNEL, (later) => {
+    Object(later).toolbox = toolbox;
+  });
+  return toolbox;
+}
+
+/** Has `guard` judge the calls of Pi's models and of ACP agents. */
+export function guardCalls(pi: ExtensionAPI, guard: Guard): void {
+  pi.on("tool_call", guard);
+  toolboxOf(pi).guards.push(guard);
+}

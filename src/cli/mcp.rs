@@ -1,0 +1,73 @@
+//! Running `pi-bosun mcp`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Parser;
+use tokio::io::copy;
+
+use crate::error::{ErrorKind, IoContext, Result};
+use crate::pi::mcp::{self, Listing, Tools};
+use crate::project::{self, Kind, Place, Repository};
+use crate::sys::stdio::{self, Reader, Writer};
+use crate::sys::store::Fields;
+use crate::sys::{local_socket, text};
+
+/// Serve this project's docs and backlog to an MCP client, on stdin and stdout
+#[derive(Parser)]
+#[command(name = "mcp")]
+pub struct Options {
+    /// Serve the tools of the Pi session that listens here instead. Pi gives this to ACP agents
+    #[arg(long, hide = true, value_name = "SOCKET")]
+    session: Option<PathBuf>,
+}
+
+struct Collections([Repository; 2]);
+
+/// Serves until the client leaves.
+pub async fn run(place: Place, options: Options) -> Result<()> {
+    let client = stdio::take_over().while_trying_to("use", "stdin and stdout".as_ref())?;
+    if let Some(socket) = options.session {
+        return relay(client, &socket).await;
+    }
+    let repositories = [Kind::Docs, Kind::Backlog].map(|kind| Repository::new(kind, place.clone()));
+    let collections = Arc::new(Collections(repositories));
+    mcp::serve(collections.clone(), client).await;
+    for repository in &collections.0 {
+        repository.close().await;
+    }
+    Ok(())
+}
+
+/// Passes bytes both ways until either end hangs up.
+async fn relay((mut requests, mut client): (Reader, Writer), socket: &Path) -> Result<()> {
+    let (mut replies, mut session) = local_socket::connect(socket)
+        .await
+        .while_trying_to("reach Pi's session at", socket)?;
+    tokio::select! {
+        _ = copy(&mut requests, &mut session) => {}
+        _ = copy(&mut replies, &mut client) => {}
+    }
+    Ok(())
+}
+
+impl Tools for Collections {
+    fn list(&self) -> Vec<Listing> {
+        let kinds = self.0.iter().map(Repository::kind);
+        kinds
+            .map(|kind| project::tool::definition(kind).into())
+            .collect()
+    }
+
+    async fn call(&self, name: &str, arguments: Fields) -> Result<String> {
+        let mut repositories = self.0.iter();
+        let Some(repository) = repositories.find(|repository| repository.kind().name() == name)
+        else {
+            return Err(ErrorKind::NotFound.because(format!(
+                "There is no tool `{}`. Use `docs` or `backlog`.",
+                text::headline(name)
+            )));
+        };
+        Ok(repository.call_tool(arguments).await?.text)
+    }
+}

@@ -1,0 +1,52 @@
+//! What is different for a member that is an ACP agent.
+
+use super::Crew;
+use crate::team::tasks::{Changes, Report};
+
+/// Agents give up on an MCP call after a minute, and an answer that came later would be lost.
+const MAX_AGENT_WAIT_MS: u64 = 50_000;
+
+impl Crew {
+    /// How long a member on `model` waits in a `chat`.
+    pub(super) fn patience_of(&self, model: Option<&str>) -> u64 {
+        let configured = self.config.teammate.chat_timeout_ms.get();
+        match model.is_some_and(|model| model.starts_with("acp/")) {
+            true => configured.min(MAX_AGENT_WAIT_MS),
+            false => configured,
+        }
+    }
+
+    /// Takes the reply of a teammate that cannot call `task` for the report on its tasks.
+    pub(super) fn finish_without_tools(&mut self, id: &str, reply: String) {
+        let task_ids: Vec<String> = self.active_tasks(id).map(|task| task.id.clone()).collect();
+        // First, since completing a task keeps the parent from being told the same twice.
+        self.finish(id, reply.clone());
+        let report = Report {
+            text: reply,
+            min_characters: 1,
+            artifact_name: None,
+            overwrite: false,
+        };
+        for task_id in task_ids {
+            // One that cannot be completed, as with no reply, stays open and is chased.
+            self.change_tasks(id, |board| {
+                board.complete(board.find(&task_id)?, &report, false)
+            })
+            .ok();
+        }
+    }
+
+    /// Gives a task that was left for its role to a teammate that cannot claim it.
+    /// Returns whether it did.
+    pub(super) fn assign_if_toolless(&mut self, id: &str, task_id: &str) -> bool {
+        let main = self.roster.main().id().to_owned();
+        let changes = Changes {
+            owner: Some(id.to_owned()),
+            ..Changes::default()
+        };
+        self.roster[id].lacks_tools
+            && self
+                .change_tasks(&main, |board| board.update(board.find(task_id)?, changes))
+                .is_ok()
+    }
+}
