@@ -20,6 +20,10 @@ export interface Task {
   artifactFile?: string;
   reopenReason?: string;
   pauseReason?: string;
+  /** The code of the backlog item whose status follows it. */
+  backlog?: string;
+  /** Set for a step of a plan, which only its own teammate may complete or pause. */
+  isStep?: true;
   creatorId: string;
   /** Milliseconds since 1970. */
   createdAt: number;
@@ -28,7 +32,10 @@ export interface Task {
 
 /** The fields of a task that a caller sets. */
 export type TaskChanges = Partial<
-  Pick<Task, "name" | "description" | "parentTaskId" | "squad" | "role" | "outputDirectory">
+  Pick<
+    Task,
+    "name" | "description" | "parentTaskId" | "squad" | "role" | "backlog" | "outputDirectory"
+  >
 > & {
   /** An id alone is a hard dependency. */
   blockedBy?: (string | Task["blockedBy"][number])[];
@@ -154,6 +161,10 @@ export interface PipaConfig {
   persistMessages: boolean;
   /** Whether the end of a run raises a toast in team mode. Default: true. */
   toasts: boolean;
+  /** The model of a teammate whose role names none. Default: that of its parent. */
+  defaultModel: string | null;
+  /** A shell command that is run in each new worktree. */
+  worktreeSetup: string | null;
   tasks: PipaTasksConfig;
   teammate: PipaTeammateConfig;
   permissions: {

@@ -6,6 +6,7 @@ import type { ExtensionAPI, SessionShutdownEvent } from "@earendil-works/pi-codi
 import type { ErrorKind, ToolOutcome } from "../../index.d.ts";
 import { bosunError, loadAddon, messageOf } from "../addon/load.ts";
 import type { NativeCrew } from "../addon/types.ts";
+import { findGate, onGateChange } from "../pi/gate.ts";
 import { lazily } from "../pi/lazy.ts";
 import { notify } from "../pi/part.ts";
 import { isTrusted, projectFiles } from "../sdk/config.ts";
@@ -16,7 +17,9 @@ import { availableModels, modelName } from "./models.ts";
 import type { Command, Effect, Mail, Reply, View } from "./protocol.ts";
 import { LEFT_AT_WORK } from "./repositories.ts";
 import { Seat, USAGE_KIND } from "./seat.ts";
-import { TeammateSession } from "./teammate-session.ts";
+import { endProcessesOf, TeammateSession } from "./teammate-session.ts";
+
+import { leaseOn } from "./worktree.ts";
 
 /** The longest delay that `setTimeout` takes. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
@@ -56,12 +59,17 @@ export class Crew {
       config: config(main),
       models: availableModels(context),
       spent,
+      isGated: findGate(pi) !== undefined,
     };
     this.pi = pi;
     this.main = main;
     this.#native = new (loadAddon().NativeCrew)(JSON.stringify(options));
     this.#mainSeat = new Seat(this, sessionId);
     this.#mainSeat.attach(pi, context);
+    onGateChange(
+      pi,
+      () => void this.report(sessionId, { type: "gate", isUp: findGate(pi) !== undefined }),
+    );
     pi.on("session_shutdown", ({ reason }) => this.#close(reason));
     if (!context.isIdle()) {
       this.report(sessionId, { type: "started" });
@@ -113,17 +121,9 @@ export class Crew {
 
   /** Runs the `teammates` tool as the session of `pipa`. */
   async callTeammates(pipa: PipaApi, args: object, signal?: AbortSignal): Promise<ToolOutcome> {
-    const { context, sessionId } = pipa;
+    const { sessionId } = pipa;
     const needsRoles = ["instantiate", "list"].includes(Reflect.get(args, "action"));
-    const files = needsRoles ? projectFiles(pipa) : undefined;
-    const surroundings = {
-      isTrusted: await isTrusted(pipa, files?.teammates ?? files?.rules ?? null, true),
-      model: context.model && modelName(context.model),
-      thinking: context.thinkingLevel,
-      models: availableModels(context),
-      activeTools: this.pi.getActiveTools(),
-      allTools: this.pi.getAllTools().map((tool) => tool.name),
-    };
+    const surroundings = await this.#surroundings(pipa, needsRoles);
     signal?.throwIfAborted();
     const outcome = await this.send<ToolOutcome>(sessionId, {
       type: "teammates",
@@ -143,9 +143,28 @@ export class Crew {
     return { text: mail.texts.join("\n\n"), data: ticket || read ? {} : outcome.data };
   }
 
+  /** Has teammates work through the steps of a plan. */
+  async runBatch(batch: object): Promise<void> {
+    const surroundings = await this.#surroundings(this.main, true);
+    await this.send(this.main.sessionId, { type: "runBatch", batch, surroundings });
+  }
+
   /** Resolves once the teammates that were dismissed are gone, which takes seconds at most. */
   async ended(): Promise<void> {
     await Promise.all(this.#endings);
+  }
+
+  async #surroundings(pipa: PipaApi, needsRoles: boolean): Promise<object> {
+    const { context } = pipa;
+    const files = needsRoles ? projectFiles(pipa) : undefined;
+    return {
+      isTrusted: await isTrusted(pipa, files?.teammates ?? files?.rules ?? null, true),
+      model: context.model && modelName(context.model),
+      thinking: context.thinkingLevel,
+      models: availableModels(context),
+      activeTools: this.pi.getActiveTools(),
+      allTools: this.pi.getAllTools().map((tool) => tool.name),
+    };
   }
 
   async #answer(id: string, ticket: string, signal?: AbortSignal): Promise<Mail> {
@@ -212,7 +231,10 @@ export class Crew {
     } else if (effect.type === "setModel") {
       teammate?.setModel(effect.model);
     } else if (effect.type === "end") {
-      this.#end(id);
+      const lease = teammate?.lease ?? leaseOn(effect.worktree);
+      this.#end(id, lease && (() => lease.close()));
+    } else if (effect.type === "warn") {
+      this.warn(effect.message);
     } else {
       teammate?.[effect.type]();
     }
@@ -222,13 +244,21 @@ export class Crew {
     return id === this.main.sessionId ? this.#mainSeat : this.teammates.get(id)?.seat;
   }
 
-  #end(id: string): void {
-    const ending = this.teammates.get(id)?.end();
+  /** `release` deals with its worktree, and says what is kept of that. */
+  #end(id: string, release: (() => Promise<string | null>) | undefined): void {
+    const teammate = this.teammates.get(id);
     this.teammates.delete(id);
-    if (ending) {
-      this.#endings.add(ending);
-      void ending.then(() => this.#endings.delete(ending));
-    }
+    const end = async (): Promise<void> => {
+      // One that has no session here may have left processes behind in a Pi that was killed.
+      await (teammate?.end() ?? endProcessesOf(id));
+      const leftovers = await release?.();
+      if (leftovers && this.isClosed) {
+        notify(this.main.context, `pi-bosun: ${loadAddon().printable(leftovers)}`, "warning");
+      }
+      await this.report(this.main.sessionId, { type: "ended", teammate: id, leftovers });
+    };
+    const ending: Promise<void> = end().finally(() => this.#endings.delete(ending));
+    this.#endings.add(ending);
   }
 
   /** What is on disk stays, so that the session can be resumed. */
@@ -241,8 +271,10 @@ export class Crew {
     this.isBusy = false;
     clearTimeout(this.#timer);
     this.changes.dispatchEvent(new Event("change"));
-    for (const id of this.teammates.keys()) {
-      this.#end(id);
+    // A parent's worktree stays, as those under it work there too and may be woken first.
+    const parents = [...this.teammates.values()].map(({ identity }) => identity.parentSessionId);
+    for (const [id, { lease }] of this.teammates) {
+      this.#end(id, lease && !parents.includes(id) ? () => lease.park() : undefined);
     }
     await Promise.allSettled([this.#lastReply, this.ended()]);
   }

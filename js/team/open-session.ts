@@ -14,6 +14,7 @@ import {
   SettingsManager,
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
+import { isReadOnly, judgeByGate } from "../pi/gate.ts";
 import { guardCalls } from "../pi/toolbox.ts";
 import { startFeatures } from "../sdk/apply.ts";
 import { compositionOf, startComposition } from "../sdk/composition.ts";
@@ -23,7 +24,7 @@ import type { Crew } from "./crew.ts";
 import { findModel } from "./models.ts";
 import { PermissionFeature } from "./permission-feature.ts";
 import type { Launch } from "./protocol.ts";
-import type { TeammateSession } from "./teammate-session.ts";
+import { PROCESS_MARK, type TeammateSession } from "./teammate-session.ts";
 
 export async function openSession(
   crew: Crew,
@@ -31,7 +32,7 @@ export async function openSession(
   launch: Launch,
 ): Promise<AgentSession> {
   const { context } = crew.main;
-  const { cwd } = context;
+  const { cwd } = launch;
   const { resources } = compositionOf(crew.main).family;
   const settings = {
     ...crew.pi.getSettings(),
@@ -66,11 +67,13 @@ export async function openSession(
     resourceLoader.reload(),
   ]);
 
-  const [variable, id] = teammate.processMark;
   const bash = createBashToolDefinition(cwd, {
     commandPrefix: settingsManager.getShellCommandPrefix(),
     shellPath: settingsManager.getShellPath(),
-    spawnHook: (spawn) => ({ ...spawn, env: { ...spawn.env, [variable]: id } }),
+    spawnHook: (spawn) => ({
+      ...spawn,
+      env: { ...spawn.env, [PROCESS_MARK]: teammate.identity.id },
+    }),
   });
   const { session } = await createAgentSession({
     cwd,
@@ -102,9 +105,9 @@ export async function historyFile(folder: string): Promise<string | undefined> {
 async function openHistory(
   { main }: Crew,
   { identity: { id } }: TeammateSession,
-  { folder }: Launch,
+  { folder, cwd }: Launch,
 ): Promise<SessionManager> {
-  const { cwd, sessionManager } = main.context;
+  const { sessionManager } = main.context;
   if (!sessionManager.getSessionFile()) {
     return SessionManager.inMemory(cwd, { id });
   }
@@ -129,18 +132,17 @@ function compose(pi: ExtensionAPI, crew: Crew, { identity, seat }: TeammateSessi
       Features.map((Feature) => ({ Feature, isOn: () => true })),
     );
   });
+  pi.on("tool_call", (event, context) => judgeByGate(crew.pi, pi, event, context));
   guardCalls(pi, async ({ toolName, input }) => {
     if (identity.isStopping) {
       return undefined;
     }
-    const { action } = Object(input);
-    const isReadOnly = pi
-      .getAllTools()
-      .some((tool) => tool.name === toolName && tool.annotations?.readOnlyHint);
+    const { action, path } = Object(input);
     const call = {
       tool: toolName,
       action: typeof action === "string" ? action : undefined,
-      isReadOnly,
+      path: typeof path === "string" ? path : undefined,
+      isReadOnly: isReadOnly(pi, toolName),
     };
     const reason = await crew.send<string | null>(identity.id, { type: "toolCall", ...call });
     return reason ? { block: true, reason } : undefined;

@@ -7,7 +7,7 @@ export type Ending = "tools" | "reply" | "error" | "aborted";
 export type Command =
   | { type: "task"; arguments: object }
   | { type: "teammates"; arguments: object; surroundings: object }
-  | { type: "toolCall"; tool: string; action?: string; isReadOnly: boolean }
+  | { type: "toolCall"; tool: string; action?: string; path?: string; isReadOnly: boolean }
   | ({
       type: "turnEnded";
       ending: Ending;
@@ -21,7 +21,10 @@ export type Command =
   | { type: "stop"; teammate?: string }
   | { type: "nextModel"; current: string }
   | { type: "configure"; config: object }
-  | { type: "started" | "compacted" | "freeModel" | "view" | "tick" };
+  | { type: "runBatch"; batch: object; surroundings: object }
+  | { type: "ended"; teammate: string; leftovers?: string | null }
+  | { type: "gate"; isUp: boolean }
+  | { type: "started" | "dropBatch" | "compacted" | "freeModel" | "view" | "tick" };
 
 export interface Spending {
   tokensIn: number;
@@ -34,7 +37,9 @@ export type Effect = { id: string } & (
   | { type: "deliver"; mail: Mail }
   | { type: "answer"; ticket: string; mail: Mail }
   | { type: "setModel"; model: string }
-  | { type: "interrupt" | "compact" | "end" }
+  | { type: "end"; worktree: object | null }
+  | { type: "warn"; message: string }
+  | { type: "interrupt" | "compact" }
 );
 
 export interface Reply {
@@ -56,6 +61,9 @@ export interface Launch {
   parentSessionId: string;
   depth: number;
   folder: string;
+  cwd: string;
+  worktree: object | null;
+  setup: string | null;
   model: string;
   prompt: string;
   thinking: string | null;

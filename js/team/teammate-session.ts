@@ -3,19 +3,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { loadAddon, messageOf } from "../addon/load.ts";
+import type { NativeWorktree } from "../addon/types.ts";
 import { lazily } from "../pi/lazy.ts";
 import type { PipaSessionIdentity } from "../sdk/types.ts";
 import type { Crew } from "./crew.ts";
 import { findModel } from "./models.ts";
 import type { Launch, Mail } from "./protocol.ts";
 import { Seat } from "./seat.ts";
+import { leaseOn } from "./worktree.ts";
 
 /** How long each step of stopping may take. A provider or a tool may ignore its abort. */
 const PATIENCE_MS = 1500;
 
+/** Holds a teammate's id in its shell commands, which pass it on to whatever they leave running. */
+export const PROCESS_MARK = "PI_BOSUN_TEAMMATE";
+
 export class TeammateSession {
   readonly seat: Seat;
   readonly identity: PipaSessionIdentity;
+  readonly lease: NativeWorktree | undefined;
   session: AgentSession | undefined;
 
   readonly #crew: Crew;
@@ -29,6 +35,7 @@ export class TeammateSession {
     this.#launch = launch;
     this.identity = { id, role: "subagent", name, parentSessionId, depth, isStopping: false };
     this.seat = new Seat(crew, id);
+    this.lease = leaseOn(launch.worktree);
   }
 
   deliver(mail: Mail): void {
@@ -37,6 +44,7 @@ export class TeammateSession {
     this.#step(async () => {
       await this.#crew.takeTurn();
       if (!this.session && !this.identity.isStopping) {
+        await this.lease?.open(this.#launch.setup);
         const { openSession } = await lazily(() => import("./open-session.ts"));
         this.session = await openSession(this.#crew, this, this.#launch);
       }
@@ -75,19 +83,15 @@ export class TeammateSession {
     this.identity.isStopping = true;
     this.seat.interrupt();
     this.seat.detach();
+    this.lease?.stop();
     await this.caughtUp();
     const { session } = this;
     if (session) {
       await patiently(session.abort());
       await patiently(session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" }));
       session.dispose();
-      await loadAddon().endMarkedProcesses(this.processMark.join("="));
     }
-  }
-
-  /** A variable that its shell commands get, and pass on to whatever they leave running. */
-  get processMark(): [string, string] {
-    return ["PI_BOSUN_TEAMMATE", this.identity.id];
+    await endProcessesOf(this.identity.id);
   }
 
   fail(error: unknown): void {
@@ -101,6 +105,10 @@ export class TeammateSession {
   #step(step: () => unknown): void {
     this.#steps = this.#steps.then(step).catch((error) => this.fail(error));
   }
+}
+
+export function endProcessesOf(id: string): Promise<void> {
+  return loadAddon().endMarkedProcesses(`${PROCESS_MARK}=${id}`);
 }
 
 async function patiently(work: Promise<unknown> | undefined): Promise<void> {

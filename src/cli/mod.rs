@@ -4,6 +4,7 @@ mod collection;
 mod doctor;
 mod mcp;
 mod options;
+mod plan;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -57,6 +58,7 @@ pub async fn main(args: Vec<String>, stop: CancellationToken) -> i32 {
     let subcommands = [
         options::command(Kind::Backlog),
         options::command(Kind::Docs),
+        plan::Options::command(),
         doctor::Options::command(),
         mcp::Options::command(),
         Broker::command(),
@@ -91,6 +93,7 @@ async fn run(matches: &ArgMatches) -> Result<i32> {
     match matches.subcommand().expect("clap requires one") {
         ("backlog", matches) => collection::run(Kind::Backlog, place()?, matches).await?,
         ("docs", matches) => collection::run(Kind::Docs, place()?, matches).await?,
+        ("plan", matches) => return plan::run(place()?, parsed(matches)).await,
         ("mcp", matches) => mcp::run(place()?, parsed(matches)).await?,
         ("doctor", matches) => {
             return doctor::run(&paths.settings(), place()?, parsed(matches)).await;
@@ -110,11 +113,8 @@ fn parsed<T: Args + FromArgMatches>(matches: &ArgMatches) -> T {
 }
 
 fn place() -> Result<Place> {
-    Ok(Place {
-        cwd: std::env::current_dir().while_trying_to("find", "the working directory".as_ref())?,
-        home: std::env::home_dir().unwrap_or_default(),
-        backlog_dir: std::env::var_os("BACKLOG_BASE_DIR").map(PathBuf::from),
-    })
+    let cwd = std::env::current_dir().while_trying_to("find", "the working directory".as_ref())?;
+    Ok(Place::of(cwd))
 }
 
 fn exit_code(error: &Error) -> i32 {

@@ -18,6 +18,7 @@ mod import;
 mod item;
 mod kind;
 mod layout;
+pub mod loose;
 mod naming;
 mod oddities;
 pub mod publish;
@@ -29,6 +30,7 @@ mod search;
 pub mod status;
 mod tombstones;
 pub mod tool;
+pub mod trace;
 mod transaction;
 pub mod wording;
 

@@ -20,6 +20,8 @@ pub struct Config {
     pub locale: Locale,
     pub persist_messages: bool,
     pub toasts: bool,
+    pub default_model: Option<String>,
+    pub worktree_setup: Option<String>,
     pub tasks: Tasks,
     pub teammate: Teammate,
     pub permissions: Permissions,
@@ -215,6 +217,8 @@ fn defaults() -> Value {
         "locale": "en",
         "persistMessages": false,
         "toasts": true,
+        "defaultModel": null,
+        "worktreeSetup": null,
         "tasks": { "maxVisible": 5 },
         "teammate": {
             "maxDirectTeammates": 5,

@@ -11,6 +11,7 @@ use crate::sys::files;
 use crate::sys::store::{Fields, ListFile};
 use crate::team::identity::Identity;
 use crate::team::roles::Role;
+use crate::team::worktree::Worktree;
 
 /// The main agent, or a teammate.
 pub struct Member {
@@ -36,6 +37,8 @@ pub struct Member {
     pub nudges: usize,
     /// Failed requests in a row.
     pub errors: usize,
+    /// Why it last failed.
+    pub failure: String,
     /// The tool that it last called in this run.
     pub tool: Option<String>,
 }
@@ -56,6 +59,10 @@ pub struct Record {
     /// As it was defined when the member started.
     pub definition: Role,
     pub brief: Brief,
+    /// Whether it was started for one step of a plan, and reports to that and not to its parent.
+    pub is_for_step: bool,
+    /// With none, it works where its parent does.
+    pub worktree: Option<Worktree>,
     #[serde(flatten)]
     pub unknown: Fields,
 }
@@ -112,11 +119,10 @@ impl Member {
             may_compact: false,
             was_interrupted: false,
             lacks_tools: false,
-
             offer: None,
             nudges: 0,
             errors: 0,
-
+            failure: String::new(),
             tool: None,
             record,
         })

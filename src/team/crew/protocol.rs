@@ -5,9 +5,13 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::batch::Batch;
 use crate::pi::tool::Event;
 use crate::sys::store::Fields;
 use crate::team::config::Config;
+use crate::team::worktree::Worktree;
+
+const WRITING_TOOLS: [&str; 4] = ["write", "edit", "bash", "powershell"];
 
 /// What a crew starts from.
 #[derive(Deserialize)]
@@ -19,6 +23,8 @@ pub struct Options {
     pub(super) config: Config,
     pub(super) models: Vec<String>,
     pub(super) spent: f64,
+    #[serde(default)]
+    pub(super) is_gated: bool,
 }
 
 /// Something that a session did or asks.
@@ -35,6 +41,23 @@ pub enum Command {
     },
     /// A teammate is about to call any tool. Gives why it may not, or null.
     ToolCall(ToolCall),
+    /// Has teammates work through the steps of a plan, in place of any earlier ones.
+    RunBatch {
+        batch: Box<Batch>,
+        surroundings: Surroundings,
+    },
+    /// Ends that work, and tells no one.
+    DropBatch,
+    /// An [`Effect::End`] has been brought about. `leftovers` says what is kept of a worktree.
+    Ended {
+        teammate: String,
+        leftovers: Option<String>,
+    },
+    /// A plan has begun to await approval, or has ceased to.
+    Gate {
+        #[serde(rename = "isUp")]
+        is_up: bool,
+    },
     /// Its agent has begun to run.
     Started,
     /// Its model has answered, and the tools have run.
@@ -83,6 +106,7 @@ pub struct Surroundings {
 pub struct ToolCall {
     pub(super) tool: String,
     pub(super) action: Option<String>,
+    pub(super) path: Option<String>,
     /// What the tool says of itself.
     pub(super) is_read_only: bool,
 }
@@ -153,8 +177,13 @@ pub enum Effect {
     SetModel { id: String, model: String },
     /// Compact its context.
     Compact { id: String },
-    /// Close its session, and end its processes.
-    End { id: String },
+    /// Close its session, end its processes, and then close its worktree.
+    End {
+        id: String,
+        worktree: Option<Worktree>,
+    },
+    /// Tell the user.
+    Warn { id: String, message: String },
 }
 
 /// Some letters: the text of each, and its id. A note of our own has none.
@@ -172,6 +201,10 @@ pub struct Launch {
     pub(super) parent_session_id: String,
     pub(super) depth: usize,
     pub(super) folder: PathBuf,
+    pub(super) cwd: PathBuf,
+    /// To be opened before its session, with the command `setup`.
+    pub(super) worktree: Option<Worktree>,
+    pub(super) setup: Option<String>,
     pub(super) model: String,
     #[serde(flatten)]
     pub(super) brief: Brief,
@@ -184,4 +217,13 @@ pub struct Brief {
     pub(super) prompt: String,
     pub(super) thinking: Option<String>,
     pub(super) tools: Vec<String>,
+}
+
+impl Brief {
+    /// Whether its tools can change files.
+    pub(super) fn may_write(&self) -> bool {
+        self.tools
+            .iter()
+            .any(|tool| WRITING_TOOLS.contains(&tool.as_str()))
+    }
 }

@@ -24,6 +24,7 @@ impl Crew {
         }
         // One step can be the cause of another: a report wakes a parent, whose silence ends a wait.
         loop {
+            self.advance_run();
             self.settle_waits();
             // Teammates before their parents, so that a parent gets their letters in one batch.
             let mut ids = self.ids_of(|member| member.state == State::Idle);
@@ -43,6 +44,7 @@ impl Crew {
             .filter_map(|member| self.deadline_of(member));
         members
             .chain(self.waits.iter().map(|wait| wait.deadline))
+            .chain(self.next_step_deadline())
             .min()
             .filter(|_| !self.is_paused)
     }
@@ -118,6 +120,8 @@ impl Crew {
             return false;
         } else if self.active_tasks(id).next().is_some() {
             self.chase(id);
+        } else if member.record.is_for_step {
+            return false;
         } else if member.progress.has_news {
             self.report(id);
         } else if member.may_compact {
@@ -148,6 +152,7 @@ impl Crew {
             return self.fail(id, &limit);
         }
         self.cycle_if_in_use(id);
+        let cwd = self.cwd_of(id).to_owned();
         let member = &mut self.roster[id];
         member.state = State::Running;
         member.active_at = self.now;
@@ -157,6 +162,9 @@ impl Crew {
                 parent_session_id: member.parent_id().unwrap_or_default().to_owned(),
                 depth: member.record.depth,
                 folder: member.folder.clone(),
+                cwd,
+                worktree: member.record.worktree.clone(),
+                setup: self.config.worktree_setup.clone(),
                 model: member.record.model.clone(),
                 brief: member.record.brief.clone(),
             };

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::pi::tool::Outcome;
 use crate::sys::store::Fields;
 use crate::sys::{files, text};
-use crate::team::tasks::{Board, Graph, People, Status, Task, may_claim, tool};
+use crate::team::tasks::{Board, Graph, Status, Task, may_claim, tool};
 
 /// What a teammate with no task may still call.
 const HARMLESS_TOOLS: [&str; 7] = ["task", "teammates", "todo", "read", "grep", "find", "ls"];
@@ -33,6 +33,9 @@ impl Crew {
     pub(super) fn judge_call(&mut self, id: &str, call: &ToolCall) -> Option<String> {
         self.roster[id].active_at = self.now;
         self.roster[id].tool = Some(call.tool.clone());
+        if let Some(refusal) = self.keep_in_worktree(id, call) {
+            return Some(refusal);
+        }
         let reads_project = matches!(call.tool.as_str(), "docs" | "backlog")
             && call
                 .action
@@ -70,6 +73,7 @@ impl Crew {
             Ok((outcome, before, tasks.clone()))
         })?;
         self.tasks.clone_from(&after);
+        self.note_items(&before, &after);
 
         let (old, new) = (Graph::new(&before), Graph::new(&after));
         for task in before.iter().filter(|task| new.get(&task.id).is_none()) {
@@ -121,7 +125,8 @@ impl Crew {
             }
             None => {
                 !self.roster.is_main(id)
-                    && may_claim(&self.roster, id, task)
+                    && !self.roster[id].record.is_for_step
+                    && may_claim(self, id, task)
                     && !is_considered(task)
             }
         };
@@ -167,7 +172,7 @@ impl Crew {
         let reports = self.task_folder.join("reports");
         work(&mut Board {
             tasks,
-            people: &self.roster,
+            people: self,
             caller,
             cwd: &self.cwd,
             reports: &reports,
@@ -194,6 +199,7 @@ impl Crew {
             return;
         }
         self.offers.retain(|(offered, _)| *offered != task.id);
+        self.refresh_worktree(task);
         if task.status == Status::Completed && !self.roster.is_main(caller) {
             self.freed
                 .extend(graph.waiting_for(&task.id).map(|task| task.id.clone()));
@@ -203,7 +209,9 @@ impl Crew {
             // A parent task that only follows its parts is no news.
             Some(owner)
                 if task.is_active()
-                    && (was != Some(Status::Pending) || !graph.has_open_children(task)) =>
+                    && (task.is_step
+                        || was != Some(Status::Pending)
+                        || !graph.has_open_children(task)) =>
             {
                 let text = format!(
                     "Your task is {}.\n\n{}",
@@ -218,13 +226,17 @@ impl Crew {
     }
 
     fn tell_parent(&mut self, id: &str, was: Option<Status>, task: &Task) {
-        let Some(parent) = self.roster.parent_of(id).map(str::to_owned) else {
+        let parent = self.roster.parent_of(id).map(str::to_owned);
+        let Some(parent) = parent.filter(|_| !self.roster[id].record.is_for_step) else {
             return;
         };
         let label = task.label();
         let reason = |reason: &Option<String>| reason.clone().unwrap_or_default();
         let text = match (was, task.status) {
-            (_, Status::Completed) => format!("Completed {label}. {}", quote_report(task)),
+            (_, Status::Completed) => format!(
+                "Completed {label}. {}",
+                quote_report(task, MAX_QUOTED_REPORT_BYTES)
+            ),
             (_, Status::Stopped) => format!("Paused {label}: {}", reason(&task.pause_reason)),
             (Some(Status::Stopped), Status::InProgress) => format!("Resumed {label}."),
             (Some(Status::Completed), _) => {
@@ -247,7 +259,7 @@ impl Crew {
     }
 }
 
-fn quote_report(task: &Task) -> String {
+pub(super) fn quote_report(task: &Task, max_bytes: usize) -> String {
     let path = task.artifact_file.as_deref().unwrap_or_default();
     let report = files::read_if_present(path.as_ref())
         .ok()
@@ -255,6 +267,6 @@ fn quote_report(task: &Task) -> String {
         .unwrap_or_default();
     format!(
         "Its report is in {path}:\n\n{}",
-        text::shorten(&report, MAX_QUOTED_REPORT_BYTES)
+        text::shorten(&report, max_bytes)
     )
 }

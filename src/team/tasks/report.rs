@@ -23,8 +23,8 @@ pub struct Report {
 }
 
 impl Report {
-    /// Writes it into the output folder of `task`, and returns its path.
-    pub fn write(&self, task: &Task) -> Result<PathBuf> {
+    /// Where it goes in the output folder of `task`, if it is acceptable.
+    pub fn path(&self, task: &Task) -> Result<PathBuf> {
         let length = self.text.trim().chars().count();
         let least = self.min_characters;
         if length < least {
@@ -33,7 +33,9 @@ impl Report {
             )));
         }
         let default_name = format!("{}.md", task.id);
-        let name = self.artifact_name.as_ref().unwrap_or(&default_name);
+        // A plan looks for the result of a step by this name.
+        let chosen_name = self.artifact_name.as_ref().filter(|_| !task.is_step);
+        let name = chosen_name.unwrap_or(&default_name);
         let extension = name
             .rsplit_once('.')
             .map(|(_, extension)| extension.to_lowercase());
@@ -46,16 +48,20 @@ impl Report {
             )));
         }
 
-        let folder = Path::new(&task.output_directory);
-        let path = folder.join(name);
+        let path = Path::new(&task.output_directory).join(name);
         if path.symlink_metadata().is_ok() && !self.overwrite && *name != default_name {
             return Err(invalid(format!(
                 "{} exists. Give another `artifactName`, or set `overwrite`.",
                 path.display()
             )));
         }
-        std::fs::create_dir_all(folder).while_trying_to("create", folder)?;
-        files::replace_private(&path, self.text.as_bytes())?;
         Ok(path)
+    }
+
+    /// Writes it to its [`Report::path`].
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let folder = path.with_file_name("");
+        std::fs::create_dir_all(&folder).while_trying_to("create", &folder)?;
+        files::replace_private(path, self.text.as_bytes())
     }
 }
