@@ -41,6 +41,12 @@ test("an agent reads and writes files, but not the backlog's", async (t) => {
   assert.ok(!existsSync(item));
 });
 
+test("Gemini CLI, which cannot create a file after an error, reads a missing one as empty", async (t) => {
+  const { sandbox, agent } = withAgent(t, { programName: "gemini-cli" });
+  await sandbox.run(["-p", script(read("new.txt"))]);
+  assert.deepEqual(agent.answers(), [{ content: "" }]);
+});
+
 test("a terminal runs a program or a line, keeps the end of its output, and is killed", async (t) => {
   const { sandbox, agent } = withAgent(t);
   const cwd = join(sandbox.write("deck/file", ""), "..");

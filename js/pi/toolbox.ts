@@ -56,6 +56,12 @@ export function toolboxOf(pi: ExtensionAPI): Toolbox {
   return toolbox;
 }
 
+/** Lets ACP agents call a tool too. Returns it, for `registerTool`. */
+export function shared(pi: ExtensionAPI, tool: ToolDefinition): ToolDefinition {
+  toolboxOf(pi).tools.set(tool.name, tool);
+  return tool;
+}
+
 /** Has `guard` judge the calls of Pi's models and of ACP agents. */
 export function guardCalls(pi: ExtensionAPI, guard: Guard): void {
   pi.on("tool_call", guard);

@@ -6,6 +6,7 @@ import { rescuePrompt } from "../pi/arguments.ts";
 import { judgeByGate } from "../pi/gate.ts";
 import { announceProblems, definePart } from "../pi/part.ts";
 import { tell } from "../pi/tell.ts";
+import { toolboxOf } from "../pi/toolbox.ts";
 import { currentMark, PLAN_TYPE } from "./marks.ts";
 import type { Planner } from "./planner.ts";
 import { planMessageRows } from "./rows.ts";
@@ -53,6 +54,7 @@ export default definePart("plan", async (pi, addon) => {
   });
   pi.registerFlag("plan", { type: "boolean", description: "Start in plan mode" });
   pi.registerMessageRenderer(PLAN_TYPE, planMessageRows);
+  toolboxOf(pi).promised.push(() => JSON.parse(addon.planTools()));
   pi.on("tool_call", (event, context) => judgeByGate(pi, pi, event, context));
 
   let isStartup = false;

@@ -2,6 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { PlanTool } from "../../index.d.ts";
 import { loadAddon } from "../addon/load.ts";
 import type { PlanLink } from "../api/plan-link.ts";
+import { shared } from "../pi/toolbox.ts";
 import { toolResult } from "../sdk/tool.ts";
 import { planToolRows } from "./rows.ts";
 
@@ -10,18 +11,20 @@ const NAMES = TOOLS.map((tool) => tool.name);
 
 export function registerTools(pi: ExtensionAPI, link: PlanLink): void {
   for (const tool of TOOLS) {
-    pi.registerTool({
-      ...tool,
-      ...planToolRows(tool.name),
-      label: tool.name,
-      defaultActive: false,
-      // The check before a walkthrough has to see what the other calls of its turn have changed.
-      executionMode: "sequential",
-      execute: async (_callId, args, signal) => ({
-        ...toolResult(await link.callTool(tool.name, args, signal)),
-        terminate: tool.name === "write_plan",
+    pi.registerTool(
+      shared(pi, {
+        ...tool,
+        ...planToolRows(tool.name),
+        label: tool.name,
+        defaultActive: false,
+        // The check before a walkthrough has to see what the other calls of its turn have changed.
+        executionMode: "sequential",
+        execute: async (_callId, args, signal) => ({
+          ...toolResult(await link.callTool(tool.name, args, signal)),
+          terminate: tool.name === "write_plan",
+        }),
       }),
-    });
+    );
   }
 }
 

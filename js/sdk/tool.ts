@@ -8,7 +8,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { DomainEventListener, ToolOutcome } from "../../index.d.ts";
 import { lazily } from "../pi/lazy.ts";
-import { toolboxOf } from "../pi/toolbox.ts";
+import { shared } from "../pi/toolbox.ts";
 import { compositionOf } from "./composition.ts";
 import type { DomainEventName, PipaApi } from "./types.ts";
 
@@ -31,8 +31,7 @@ export async function registerNativeTool(
     prepareArguments: (args) => withDependencyObjects(tool.name, withValueAsText(args)),
     execute: async (_callId, args, signal) => toolResult(await run(args as object, signal)),
   };
-  pipa.registerTool(whole);
-  toolboxOf(compositionOf(pipa).pi).tools.set(whole.name, whole);
+  pipa.registerTool(shared(compositionOf(pipa).pi, whole));
 }
 
 /** An outcome as Pi wants it. */

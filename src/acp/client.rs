@@ -70,19 +70,22 @@ impl Client {
         let pid = tree.pid();
         let connection = Arc::new(connection);
         let params = handshake::initialize_params(owner.keeper.is_some());
-        let workspace = owner.keeper.map(|keeper| Workspace {
-            keeper,
-            cwd: cwd.to_owned(),
-            env: launch.env.clone(),
-            supervisor: owner.supervisor.clone(),
-            stop: stop.clone(),
-            terminals: Default::default(),
+        let workspace = owner.keeper.map(|keeper| {
+            Arc::new(Workspace {
+                keeper,
+                cwd: cwd.to_owned(),
+                env: launch.env.clone(),
+                supervisor: owner.supervisor.clone(),
+                stop: stop.clone(),
+                terminals: Default::default(),
+                reads_missing_as_empty: AtomicBool::new(false),
+            })
         });
         let router = Arc::new(Router::new(
             connection.clone(),
             owner.listener,
             owner.delivery,
-            workspace,
+            workspace.clone(),
         ));
         let kill = Arc::new(AtomicBool::new(false));
         let transport = Transport {
@@ -104,6 +107,11 @@ impl Client {
                 "{} speaks ACP protocol version {}, and pi-bosun speaks version {PROTOCOL_VERSION}.",
                 launch.name, info.protocol_version,
             )));
+        }
+        if let Some(workspace) = workspace.filter(|_| info.is_gemini()) {
+            workspace
+                .reads_missing_as_empty
+                .store(true, Ordering::Relaxed);
         }
         Ok(Self {
             connection,

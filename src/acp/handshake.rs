@@ -27,9 +27,9 @@ struct AuthMethod {
 }
 
 impl AgentInfo {
-    /// What the agent's program calls itself, if it says.
-    pub fn program_name(&self) -> Option<&str> {
-        self.agent_info["name"].as_str()
+    /// Whether the agent is Gemini CLI, which needs some things done its own way.
+    pub fn is_gemini(&self) -> bool {
+        self.agent_info["name"] == "gemini-cli"
     }
 
     /// Whether a prompt may hold images.

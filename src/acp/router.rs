@@ -102,13 +102,13 @@ impl Router {
         connection: Arc<Connection>,
         listener: Arc<dyn Listener>,
         delivery: Delivery,
-        workspace: Option<Workspace>,
+        workspace: Option<Arc<Workspace>>,
     ) -> Self {
         Self {
             connection,
             listener,
             delivery,
-            workspace: workspace.map(Arc::new),
+            workspace,
             last_line: Mutex::default(),
             sessions: Mutex::default(),
             open_questions: Arc::default(),

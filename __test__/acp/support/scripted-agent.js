@@ -54,7 +54,10 @@ class Session {
   setup() {
     const named = (ids, key) => ids.map((id) => ({ [key]: id, name: id.toUpperCase() }));
     const models = ["fast", "deep/v2"];
-    const modes = { currentModeId: this.mode, availableModes: named(["code", "read-only"], "id") };
+    const modes = {
+      currentModeId: this.mode,
+      availableModes: named(config.modes ?? ["code", "read-only"], "id"),
+    };
     if (config.choices === "older") {
       return {
         modes,
@@ -220,6 +223,7 @@ function restore({ sessionId }, options) {
 const methods = {
   initialize: () => ({
     protocolVersion: config.protocolVersion ?? 1,
+    agentInfo: { name: config.programName ?? "scripted", version: "1" },
     authMethods: [{ id: "token", name: "Use a token" }],
     agentCapabilities: {
       loadSession: config.restores === "load",

@@ -68,6 +68,13 @@ pub struct Link {
     pub tools: Option<Arc<ToolServer>>,
 }
 
+impl Link {
+    /// Whether the agent has taken our tools.
+    pub fn has_tools(&self) -> bool {
+        self.tools.as_ref().is_some_and(|tools| tools.is_used())
+    }
+}
+
 /// Whether opening a session may start the agent's sign-in, which can open a browser.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SignIn {

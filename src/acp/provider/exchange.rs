@@ -267,6 +267,17 @@ impl Exchange {
             }
             _ => {}
         }
+        let assignment = active.conversation.assignment();
+        let is_planner = assignment.is_planning && assignment.role.is_none();
+        if is_planner && link.tools.is_some() && !link.has_tools() {
+            events.push(Event::Notice {
+                severity: "warning",
+                message: format!(
+                    "{} takes no MCP tools, so it cannot submit a plan. Pick another model to write it.",
+                    agent.launch.name
+                ),
+            });
+        }
         let accounts = Accounts {
             context: link.session.with_state(|state| state.usage.clone()),
             context_window: self
@@ -276,8 +287,7 @@ impl Exchange {
                 .context_window(&active.request.model),
             billed: active.checkpoint.billed,
             actions: memory.reply.actions(),
-            lacks_tools: active.conversation.assignment().role.is_some()
-                && !link.tools.as_ref().is_some_and(|tools| tools.is_used()),
+            lacks_tools: assignment.role.is_some() && !link.has_tools(),
         };
         Outcome::new(&agent.launch.name, &end, accounts)
     }

@@ -37,10 +37,10 @@ pub fn read_only_mode(link: &Link) -> Option<&'static str> {
 
 /// The mode in which the agent changes nothing unasked, and can still call our tools.
 fn restricted_mode(link: &Link) -> Option<&'static str> {
-    match link.client.info().program_name() {
+    match link.client.info().is_gemini() {
         // Its plan mode denies every MCP tool that may write. In this one it asks for each change.
-        Some("gemini-cli") => Some("default"),
-        _ => read_only_mode(link),
+        true => Some("default"),
+        false => read_only_mode(link),
     }
 }
 

@@ -8,11 +8,14 @@ use crate::error::{ErrorKind, IoContext, Result, invalid};
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// At most `limit` lines from `first_line`, which counts from 1, exactly as the file has them.
-pub fn read(path: &Path, first_line: Option<usize>, limit: Option<usize>) -> Result<String> {
+/// `None` if there is no such file.
+pub fn read(
+    path: &Path,
+    first_line: Option<usize>,
+    limit: Option<usize>,
+) -> Result<Option<String>> {
     let Some(length) = length_of(path)? else {
-        // Gemini CLI tells a new file from a failure by these words.
-        let message = format!("Resource not found: {}", path.display());
-        return Err(ErrorKind::NotFound.because(message));
+        return Ok(None);
     };
     if length > MAX_FILE_BYTES {
         let cause = format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20);
@@ -21,10 +24,12 @@ pub fn read(path: &Path, first_line: Option<usize>, limit: Option<usize>) -> Res
     // Text that was decoded loosely would be written back damaged.
     let text = fs::read_to_string(path).while_trying_to("read", path)?;
     let lines = text.split_inclusive('\n');
-    Ok(lines
-        .skip(first_line.unwrap_or(1).saturating_sub(1))
-        .take(limit.unwrap_or(usize::MAX))
-        .collect())
+    Ok(Some(
+        lines
+            .skip(first_line.unwrap_or(1).saturating_sub(1))
+            .take(limit.unwrap_or(usize::MAX))
+            .collect(),
+    ))
 }
 
 /// Writes in place, as Pi's own `write` does, so that links and permissions stay.

@@ -6,6 +6,7 @@ mod terminal;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
@@ -42,6 +43,8 @@ pub(super) struct Workspace {
     /// Fires as the agent ends, and its commands with it.
     pub stop: CancellationToken,
     pub terminals: Mutex<HashMap<String, Arc<Terminal>>>,
+    /// Gemini CLI reads a file before it creates it, and gives up at any error.
+    pub reads_missing_as_empty: AtomicBool,
 }
 
 /// A method that a [`Workspace`] serves.
@@ -129,7 +132,15 @@ impl Workspace {
     async fn read(&self, Read { path, line, limit }: Read) -> Result<Value> {
         let path = self.cwd.join(path);
         self.permit(Action::Read(Some(path.clone()))).await?;
+        let missing = format!("Resource not found: {}", path.display());
         let content = off_thread(move || files::read(&path, line, limit)).await?;
+        let stand_in = self
+            .reads_missing_as_empty
+            .load(Ordering::Relaxed)
+            .then(String::new);
+        let content = content
+            .or(stand_in)
+            .ok_or_else(|| ErrorKind::NotFound.because(missing))?;
         Ok(json!({ "content": content }))
     }
 

@@ -3,7 +3,7 @@
 use super::Crew;
 use crate::team::tasks::{Changes, Report};
 
-/// Agents give up on an MCP call after a minute, and an answer that came later would be lost.
+/// MCP's SDK gives up on a call after a minute, and an answer that came later would be lost.
 const MAX_AGENT_WAIT_MS: u64 = 50_000;
 
 impl Crew {
