@@ -3,5 +3,6 @@
 export { version } from "../addon/load.ts";
 export { AcpClient } from "./acp-client.ts";
 export { BacklogRepository, DocsRepository } from "./collections.ts";
+export { FileLinks, GadgetConfig } from "./gadgets.ts";
 export { PlanHost, PlanWorkflow, parsePlan } from "./plans.ts";
 export { TodoRepository } from "./todos.ts";

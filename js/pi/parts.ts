@@ -6,4 +6,5 @@ export const parts = {
   broker: () => import("../broker/part.ts"),
   plan: () => import("../plan/part.ts"),
   team: () => import("../team/part.ts"),
+  gadgets: () => import("../gadgets/part.ts"),
 };
