@@ -82,6 +82,20 @@ test("a teammate inherits Codex from the main model, in a session of its own", a
   assert.ok(tools.includes("mcp__bosun") && !history.includes("A secret"));
 });
 
+test("an agent works in its teammate's worktree, and its reply brings the work back", async (t) => {
+  const { sandbox, llm, resultsOf } = await stage(t, {
+    main: [spawn("cook", "Cook", { isolation: "worktree" })],
+    "cook-1": [bash("echo stew > pot.txt; pwd"), "Stew."],
+  });
+  installAgents(sandbox, llm);
+  defineRole(sandbox, "cook", "model: acp/pi");
+  sandbox.git(["init"]);
+  sandbox.git(["commit", "--allow-empty", "-m", "Start"]);
+  const { stderr } = await sandbox.run(["-p", "--approve", "--model", "scripted/one", "Go"]);
+  assert.equal(sandbox.read("pot.txt"), "stew\n", stderr);
+  assert.notEqual(resultsOf("cook-1")[0].trim(), sandbox.project);
+});
+
 test("an agent teammate is guarded, held to its role, and ends when dismissed", async (t) => {
   const { sandbox, sees, parts } = await stage(t, {
     main: [spawn("hand", "Work"), spawn("lookout", "Look")],

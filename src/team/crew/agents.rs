@@ -18,6 +18,7 @@ impl Crew {
 
     /// Takes the reply of a teammate that cannot call `task` for the report on its tasks.
     pub(super) fn finish_without_tools(&mut self, id: &str, reply: String) {
+        self.roster[id].progress.lacks_tools = true;
         let task_ids: Vec<String> = self.active_tasks(id).map(|task| task.id.clone()).collect();
         // First, since completing a task keeps the parent from being told the same twice.
         self.finish(id, reply.clone());
@@ -44,7 +45,7 @@ impl Crew {
             owner: Some(id.to_owned()),
             ..Changes::default()
         };
-        self.roster[id].lacks_tools
+        self.roster[id].progress.lacks_tools
             && self
                 .change_tasks(&main, |board| board.update(board.find(task_id)?, changes))
                 .is_ok()

@@ -30,8 +30,6 @@ pub struct Member {
     pub may_compact: bool,
     /// Whether its run was cut short, so that it has to be told to go on.
     pub was_interrupted: bool,
-    /// Whether its last turn showed it to be an ACP agent that cannot call `task`.
-    pub lacks_tools: bool,
     /// The task that it was last told of.
     pub offer: Option<String>,
     pub nudges: usize,
@@ -88,6 +86,9 @@ pub struct Progress {
     /// Its replies since its parent last heard from it.
     pub replies: Vec<String>,
     pub usage: Usage,
+    /// Whether it has shown itself to be an ACP agent that cannot call `task`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_tools: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -118,7 +119,6 @@ impl Member {
             progress,
             may_compact: false,
             was_interrupted: false,
-            lacks_tools: false,
             offer: None,
             nudges: 0,
             errors: 0,

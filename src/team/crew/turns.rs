@@ -23,7 +23,6 @@ impl Crew {
     pub(super) fn note_turn(&mut self, id: &str, turn: Turn) {
         let member = &mut self.roster[id];
         member.active_at = self.now;
-        member.lacks_tools = turn.lacks_tools;
         member.inbox.discard(&turn.read);
         if !member.is_main() {
             self.count(id, &turn);
