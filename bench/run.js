@@ -2,6 +2,7 @@
 
 import { cpus } from "node:os";
 import * as acp from "./acp/benchmarks.js";
+import { mcp } from "./acp/tool-calls.js";
 import * as broker from "./broker/benchmarks.js";
 import { gadgets } from "./gadgets.js";
 import { load } from "./load.js";
@@ -10,7 +11,7 @@ import * as project from "./project/benchmarks.js";
 import { pruning } from "./team/pruning.js";
 import * as team from "./team/teammates.js";
 
-const benchmarks = { load, ...acp, ...broker, ...project, ...team, ...plan, pruning, gadgets };
+const benchmarks = { load, ...acp, mcp, ...broker, ...project, ...team, ...plan, pruning, gadgets };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) {

@@ -15,9 +15,11 @@ import {
   type ToolDefinition,
 } from "@earendil-works/pi-coding-agent";
 import { isReadOnly, judgeByGate } from "../pi/gate.ts";
+import { guardCalls } from "../pi/toolbox.ts";
 import { startFeatures } from "../sdk/apply.ts";
 import { compositionOf, startComposition } from "../sdk/composition.ts";
 import { buildPipaApi } from "../sdk/session.ts";
+import { seatAgents } from "./agent-seat.ts";
 import type { Crew } from "./crew.ts";
 import { findModel } from "./models.ts";
 import { PermissionFeature } from "./permission-feature.ts";
@@ -55,7 +57,10 @@ export async function openSession(
     skillsOverride: (found) => ({ ...found, skills: resources?.skills ?? found.skills }),
     agentsFilesOverride: (found) => ({ agentsFiles: resources?.contextFiles ?? found.agentsFiles }),
     appendSystemPromptOverride: (found) => [...found, launch.prompt],
-    extensionFactories: [(pi) => compose(pi, crew, teammate)],
+    extensionFactories: [
+      (pi) => compose(pi, crew, teammate),
+      (pi) => seatAgents(pi, crew, teammate.identity, launch.prompt),
+    ],
   });
   const [sessionManager] = await Promise.all([
     openHistory(crew, teammate, launch),
@@ -128,7 +133,7 @@ function compose(pi: ExtensionAPI, crew: Crew, { identity, seat }: TeammateSessi
     );
   });
   pi.on("tool_call", (event, context) => judgeByGate(crew.pi, pi, event, context));
-  pi.on("tool_call", async ({ toolName, input }) => {
+  guardCalls(pi, async ({ toolName, input }) => {
     if (identity.isStopping) {
       return undefined;
     }

@@ -2,6 +2,7 @@
 
 mod collection;
 mod doctor;
+mod mcp;
 mod options;
 mod plan;
 
@@ -59,6 +60,7 @@ pub async fn main(args: Vec<String>, stop: CancellationToken) -> i32 {
         options::command(Kind::Docs),
         plan::Options::command(),
         doctor::Options::command(),
+        mcp::Options::command(),
         Broker::command(),
     ];
     let command = Cli::command().subcommands(subcommands);
@@ -70,7 +72,7 @@ pub async fn main(args: Vec<String>, stop: CancellationToken) -> i32 {
                 return usage.exit_code();
             }
         };
-    let is_server = matches.subcommand_name() == Some("broker");
+    let is_server = matches!(matches.subcommand_name(), Some("broker" | "mcp"));
     match stop.run_until_cancelled(run(&matches)).await {
         Some(Ok(code)) => code,
         Some(Err(error)) => {
@@ -92,6 +94,7 @@ async fn run(matches: &ArgMatches) -> Result<i32> {
         ("backlog", matches) => collection::run(Kind::Backlog, place()?, matches).await?,
         ("docs", matches) => collection::run(Kind::Docs, place()?, matches).await?,
         ("plan", matches) => return plan::run(place()?, parsed(matches)).await,
+        ("mcp", matches) => mcp::run(place()?, parsed(matches)).await?,
         ("doctor", matches) => {
             return doctor::run(&paths.settings(), place()?, parsed(matches)).await;
         }

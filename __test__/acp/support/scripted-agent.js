@@ -1,6 +1,6 @@
 // An ACP agent that does what its prompt says, however wrong. A prompt that is a JSON list of
 // [step, argument] pairs, or a key of `config.scripts`, runs those steps. Any other is answered
-// "Heard: <text>".
+// "Heard: <text>", or by `config.everyScript`.
 //
 // argv[2] is its configuration as JSON. It logs every frame that it receives to `config.log`.
 
@@ -54,7 +54,10 @@ class Session {
   setup() {
     const named = (ids, key) => ids.map((id) => ({ [key]: id, name: id.toUpperCase() }));
     const models = ["fast", "deep/v2"];
-    const modes = { currentModeId: this.mode, availableModes: named(["code", "read-only"], "id") };
+    const modes = {
+      currentModeId: this.mode,
+      availableModes: named(config.modes ?? ["code", "read-only"], "id"),
+    };
     if (config.choices === "older") {
       return {
         modes,
@@ -119,10 +122,18 @@ const steps = {
       log({ flooded: written });
     }
   },
+  /** Says the answer. A request about a terminal is about the last one that was made. */
   ask: async ({ method, params, id = nextRequestId++ }, { session }) => {
-    write(line({ id, method, params: { sessionId: session.id, ...params } }));
+    const terminalId = method.startsWith("terminal/") ? session.terminalId : undefined;
+    write(line({ id, method, params: { sessionId: session.id, terminalId, ...params } }));
     const { result, error } = await new Promise((resolve) => waitingRequests.set(id, resolve));
+    session.terminalId = result?.terminalId ?? session.terminalId;
     session.update(chunk(JSON.stringify(result ?? error)));
+  },
+  awaitMode: async (mode, { session }) => {
+    while (session.mode !== mode) {
+      await sleep(5);
+    }
   },
   withdrawSoon: (requestId) => {
     setTimeout(() => write(line({ method: "$/cancel_request", params: { requestId } })), 20);
@@ -158,7 +169,7 @@ async function runPrompt(id, { sessionId, prompt }) {
   const isSideRequest = prompt[0].text?.includes("Do not call any tool");
   const script = text.startsWith("[[")
     ? JSON.parse(text)
-    : (config.scripts?.[text] ?? [["say", `Heard: ${text.slice(0, 200)}`]]);
+    : (config.scripts?.[text] ?? config.everyScript ?? [["say", `Heard: ${text.slice(0, 200)}`]]);
 
   const { promise: cancelled, resolve } = Promise.withResolvers();
   let stopReason = "end_turn";
@@ -212,6 +223,7 @@ function restore({ sessionId }, options) {
 const methods = {
   initialize: () => ({
     protocolVersion: config.protocolVersion ?? 1,
+    agentInfo: { name: config.programName ?? "scripted", version: "1" },
     authMethods: [{ id: "token", name: "Use a token" }],
     agentCapabilities: {
       loadSession: config.restores === "load",

@@ -86,6 +86,9 @@ pub struct Progress {
     /// Its replies since its parent last heard from it.
     pub replies: Vec<String>,
     pub usage: Usage,
+    /// Whether it has shown itself to be an ACP agent that cannot call `task`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_tools: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

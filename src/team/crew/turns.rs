@@ -32,6 +32,7 @@ impl Crew {
             return;
         }
         match turn.ending {
+            Ending::Reply if turn.lacks_tools => self.finish_without_tools(id, turn.text),
             Ending::Reply => self.finish(id, turn.text),
             // Its report is all that is wanted, so it is spared a last request.
             Ending::Tools if self.has_ended_its_step(id) => self.finish(id, String::new()),
@@ -194,7 +195,7 @@ impl Crew {
     }
 
     /// The member has said its piece. What it does next is for `supervise` to decide.
-    fn finish(&mut self, id: &str, text: String) {
+    pub(super) fn finish(&mut self, id: &str, text: String) {
         let answer = if text.trim().is_empty() {
             "(No reply.)"
         } else {
