@@ -1,6 +1,7 @@
 // `npm run bench [-- name …]`: every figure of docs/performance.md, beside its peer, in one run.
 
 import { cpus } from "node:os";
+import { withCleanup } from "../__test__/harness/sandbox.js";
 import * as acp from "./acp/benchmarks.js";
 import { mcp } from "./acp/tool-calls.js";
 import * as broker from "./broker/benchmarks.js";
@@ -26,14 +27,11 @@ console.log(
 );
 console.log("| Name | Figure | pi-bosun | Peer | Ratio | Target |\n|---|---|---|---|---|---|");
 for (const name of names) {
-  const cleanups = [];
-  try {
-    for await (const row of benchmarks[name]({ after: (cleanup) => cleanups.push(cleanup) })) {
+  await withCleanup(async (context) => {
+    for await (const row of benchmarks[name](context)) {
       const { figure, ours, peer = "", ratio = "", target, isMet } = row;
       const verdict = target ? `${target}: ${isMet ? "met" : "MISSED"}` : "";
       console.log(`| ${name} | ${figure} | ${ours} | ${peer} | ${ratio} | ${verdict} |`);
     }
-  } finally {
-    await Promise.all(cleanups.map((cleanup) => cleanup()));
-  }
+  });
 }

@@ -153,3 +153,13 @@ export class Sandbox {
     }
   }
 }
+
+/** Runs `work` with something like a test's context, and cleans up after it. */
+export async function withCleanup(work) {
+  const cleanups = [];
+  try {
+    await work({ after: (cleanup) => cleanups.push(cleanup) });
+  } finally {
+    await Promise.all(cleanups.map((cleanup) => cleanup()));
+  }
+}

@@ -28,6 +28,8 @@ export async function registerNativeTool(
     ...tool,
     ...rows?.toolRows(tool.name),
     label: tool.name,
+    // Completing a task hands in its work, so the other calls of that turn must have ended.
+    executionMode: tool.name === "task" ? "sequential" : undefined,
     prepareArguments: (args) => withDependencyObjects(tool.name, withValueAsText(args)),
     execute: async (_callId, args, signal) => toolResult(await run(args as object, signal)),
   };

@@ -22,6 +22,7 @@ impl Crew {
         let task_ids: Vec<String> = self.active_tasks(id).map(|task| task.id.clone()).collect();
         // First, since completing a task keeps the parent from being told the same twice.
         self.finish(id, reply.clone());
+        let failure = failure_in(&reply);
         let report = Report {
             text: reply,
             min_characters: 1,
@@ -31,7 +32,11 @@ impl Crew {
         for task_id in task_ids {
             // One that cannot be completed, as with no reply, stays open and is chased.
             self.change_tasks(id, |board| {
-                board.complete(board.find(&task_id)?, &report, false)
+                let index = board.find(&task_id)?;
+                match &failure {
+                    Some(reason) => board.pause(index, reason.clone()),
+                    None => board.complete(index, &report, false),
+                }
             })
             .ok();
         }
@@ -50,4 +55,22 @@ impl Crew {
                 .change_tasks(&main, |board| board.update(board.find(task_id)?, changes))
                 .is_ok()
     }
+}
+
+/// The reason in a reply that has a line starting with `FAILED:`. An agent's reply is all that it
+/// said during its turn, so that line need not be the first.
+fn failure_in(reply: &str) -> Option<String> {
+    let mut lines = reply.lines().skip_while(|line| {
+        !line
+            .trim_start_matches(['*', '#', ' '])
+            .starts_with("FAILED:")
+    });
+    let first = lines.next()?;
+    Some(
+        [first]
+            .into_iter()
+            .chain(lines)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
 }

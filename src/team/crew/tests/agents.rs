@@ -40,3 +40,11 @@ fn only_a_reply_of_an_agent_without_tools_completes_its_task_and_is_told_once() 
     }
     assert_eq!(host.shown.matches("Stew.").count(), 1);
 }
+
+#[test]
+fn an_agent_without_tools_can_say_that_it_failed() {
+    let (mut host, worker) = with_worker();
+    let turn = json!({ "type": "turnEnded", "ending": "reply", "text": "I looked.\n**FAILED:** no stove", "lacksTools": true });
+    host.send(&worker, turn);
+    assert_eq!(host.crew.tasks[0].status, Status::Stopped);
+}
