@@ -3,6 +3,9 @@
 use std::fmt;
 use std::path::Path;
 
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -112,6 +115,12 @@ impl<T> IoContext<T> for std::io::Result<T> {
         self.map_err(|error| {
             ErrorKind::Io.because(format!("Could not {action} {}: {error}", path.display()))
         })
+    }
+}
+
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        json!({ "kind": self.kind.name(), "message": self.message }).serialize(serializer)
     }
 }
 

@@ -26,7 +26,6 @@ export interface Addon {
   NativePlanHost: new (cwd: string, home: string) => NativePlanHost;
   NativeWorktree: new (worktree: string) => NativeWorktree;
   NativeCrew: new (options: string) => NativeCrew;
-  teamSettings(path: string): string;
   showToast(message: string, options: string, fields: string): Promise<string[]>;
   todoTool(): string;
   NativeCollection: new (kind: string, place: string) => NativeCollection;

@@ -1,7 +1,8 @@
 // One native plan workflow. src/plan/workflow/protocol.rs says what each part of the protocol means.
 
 import type * as Api from "../../index.d.ts";
-import { bosunError, loadAddon } from "../addon/load.ts";
+import { loadAddon } from "../addon/load.ts";
+import { type Answered, Replies } from "../addon/replies.ts";
 import type { NativePlan } from "../addon/types.ts";
 
 export type Command =
@@ -42,9 +43,7 @@ export interface Listener {
   fail(error: unknown): void;
 }
 
-interface Reply {
-  result: unknown;
-  error: { kind: Api.ErrorKind; message: string } | null;
+interface Reply extends Answered {
   effects: Effect[];
   view: View;
 }
@@ -52,7 +51,7 @@ interface Reply {
 export class PlanLink {
   readonly native: NativePlan;
   #listener: Listener | undefined;
-  #lastReply: Promise<unknown> = Promise.resolve();
+  readonly #replies = new Replies<Reply>();
 
   constructor(options: object, listener: Listener) {
     this.#listener = listener;
@@ -64,17 +63,9 @@ export class PlanLink {
 
   send<Result>(command: Command): Promise<Result> {
     const pending = this.native.handle(JSON.stringify(command));
-    // Native promises may settle out of turn, and effects must not.
-    const result = Promise.allSettled([this.#lastReply, pending]).then(async () => {
-      const { result, error, effects, view }: Reply = JSON.parse(await pending);
-      this.#listener?.update(view, effects);
-      if (error) {
-        throw bosunError(error.kind, error.message);
-      }
-      return result as Result;
-    });
-    this.#lastReply = result;
-    return result;
+    return this.#replies.take(pending, ({ view, effects }) =>
+      this.#listener?.update(view, effects),
+    );
   }
 
   async callTool<Data>(

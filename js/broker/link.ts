@@ -19,13 +19,14 @@ import { Host } from "../addon/host.ts";
 import { messageOf } from "../addon/load.ts";
 import type { Addon, NativeBrokerSession } from "../addon/types.ts";
 import { isMainLoop } from "../pi/main-loop.ts";
+import { PLAN_MESSAGE, TEAM_MESSAGE } from "../pi/message-types.ts";
 import { type Ending, MessageWriter } from "../pi/message-writer.ts";
 import { notify } from "../pi/part.ts";
 import { answerSideRequest } from "./side-request.ts";
 import { registerTransferTool, TRANSFER_TOOL } from "./transfer-tool.ts";
 
 /** The messages of the plan and of the team, which a chat needs in order to lead them. */
-const FOR_THE_LEAD = ["bosun-plan", "bosun-team"];
+const FOR_THE_LEAD = [PLAN_MESSAGE, TEAM_MESSAGE];
 const ASK_AGAIN_MS = 50;
 const ABORTED: Ending = { stopReason: "aborted", errorMessage: "Request was aborted" };
 

@@ -2,15 +2,13 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Mark } from "../api/plan-link.ts";
-
-/** The type of our entries, and of our messages to the model. */
-export const PLAN_TYPE = "bosun-plan";
+import { PLAN_MESSAGE } from "../pi/message-types.ts";
 
 /** The mark of the plan that is under way on the current branch, if any is. */
 export function currentMark({ sessionManager }: ExtensionContext): Mark | undefined {
   const entry = sessionManager
     .getBranch()
-    .findLast((entry) => entry.type === "custom" && entry.customType === PLAN_TYPE);
+    .findLast((entry) => entry.type === "custom" && entry.customType === PLAN_MESSAGE);
   const mark = entry?.type === "custom" ? (entry.data as Mark) : undefined;
   return mark?.stage === "over" ? undefined : mark;
 }

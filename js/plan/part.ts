@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { rescuePrompt } from "../pi/arguments.ts";
 import { judgeByGate } from "../pi/gate.ts";
+import { PLAN_MESSAGE } from "../pi/message-types.ts";
 import { announceProblems, definePart } from "../pi/part.ts";
 import { tell } from "../pi/tell.ts";
 import { toolboxOf } from "../pi/toolbox.ts";
-import { currentMark, PLAN_TYPE } from "./marks.ts";
+import { currentMark } from "./marks.ts";
 import type { Planner } from "./planner.ts";
 import { planMessageRows } from "./rows.ts";
 
@@ -53,7 +54,7 @@ export default definePart("plan", async (pi, addon) => {
     handler: (context) => run("plan", "", context),
   });
   pi.registerFlag("plan", { type: "boolean", description: "Start in plan mode" });
-  pi.registerMessageRenderer(PLAN_TYPE, planMessageRows);
+  pi.registerMessageRenderer(PLAN_MESSAGE, planMessageRows);
   toolboxOf(pi).promised.push(() => JSON.parse(addon.planTools()));
   pi.on("tool_call", (event, context) => judgeByGate(pi, pi, event, context));
 

@@ -12,10 +12,10 @@ import type { PlanMessage } from "../../index.d.ts";
 import { loadAddon, messageOf } from "../addon/load.ts";
 import { type Command, type Effect, type Mark, PlanLink, type View } from "../api/plan-link.ts";
 import { raiseGate } from "../pi/gate.ts";
+import { PLAN_MESSAGE } from "../pi/message-types.ts";
 import { notify } from "../pi/part.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { showPlan } from "./display.ts";
-import { PLAN_TYPE } from "./marks.ts";
 import { offerTools, registerTools } from "./tools.ts";
 
 /** Pi refuses the prompt of its command line if a run has begun before it gets to that. */
@@ -144,7 +144,7 @@ export class Planner {
   async #guidance(prompt: string): Promise<Parameters<ExtensionAPI["sendMessage"]>[0] | undefined> {
     const content =
       this.isUnderWay && (await this.link.send<string | null>({ type: "prompt", text: prompt }));
-    return content ? { customType: PLAN_TYPE, content, display: false } : undefined;
+    return content ? { customType: PLAN_MESSAGE, content, display: false } : undefined;
   }
 
   #report(command: Command): Promise<unknown> {
@@ -187,7 +187,7 @@ export class Planner {
     } else if (effect.type === "recall") {
       this.#dispatcher.recall();
     } else if (effect.type === "mark") {
-      this.#pi.appendEntry(PLAN_TYPE, effect.mark);
+      this.#pi.appendEntry(PLAN_MESSAGE, effect.mark);
     } else if (effect.type === "emit") {
       this.#pi.events.emit(effect.event.name, effect.event.payload);
     } else {
@@ -196,7 +196,12 @@ export class Planner {
   }
 
   #tell({ text, summary, wake }: PlanMessage): void {
-    const message = { customType: PLAN_TYPE, content: text, display: true, details: { summary } };
+    const message = {
+      customType: PLAN_MESSAGE,
+      content: text,
+      display: true,
+      details: { summary },
+    };
     const send = (triggerTurn: boolean | undefined): void => {
       if (!this.#isClosed) {
         this.#pi.sendMessage(message, { triggerTurn });

@@ -1,5 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { lazily } from "../pi/lazy.ts";
+import { NUDGE_MESSAGE } from "../pi/message-types.ts";
 import { COMPOSITION, compositionOf, findComposition, startComposition } from "./composition.ts";
 import { readUserConfig } from "./config.ts";
 import { PipaException } from "./exception.ts";
@@ -42,7 +43,7 @@ export function buildPipaApi(pi: ExtensionAPI, context: ExtensionContext): PipaA
         void api.toast.show(message);
       }
       if (details) {
-        const reminder = { customType: "bosun-nudge", content: details, display: false };
+        const reminder = { customType: NUDGE_MESSAGE, content: details, display: false };
         pi.sendMessage(reminder, { triggerTurn: true, deliverAs: "steer" });
       }
     },

@@ -3,8 +3,9 @@
 import { homedir } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import type { ExtensionAPI, SessionShutdownEvent } from "@earendil-works/pi-coding-agent";
-import type { ErrorKind, ToolOutcome } from "../../index.d.ts";
+import type { ToolOutcome } from "../../index.d.ts";
 import { bosunError, loadAddon, messageOf } from "../addon/load.ts";
+import { Replies } from "../addon/replies.ts";
 import type { NativeCrew } from "../addon/types.ts";
 import { findGate, onGateChange } from "../pi/gate.ts";
 import { lazily } from "../pi/lazy.ts";
@@ -41,7 +42,7 @@ export class Crew {
   /** By ticket. An answer may come before its `chat` has begun to wait. */
   readonly #answers = new Map<string, PromiseWithResolvers<Mail>>();
   readonly #endings = new Set<Promise<void>>();
-  #lastReply: Promise<unknown> = Promise.resolve();
+  readonly #replies = new Replies<Reply>();
   #lastTurn: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
 
@@ -85,12 +86,7 @@ export class Crew {
       return Promise.reject(bosunError("closed", "The session has ended."));
     }
     const pending = this.#native.handle(id, JSON.stringify(command));
-    // Native promises may settle out of turn, and effects must not.
-    const result = Promise.allSettled([this.#lastReply, pending]).then(async () =>
-      this.#apply(command, JSON.parse(await pending)),
-    );
-    this.#lastReply = result;
-    return result as Promise<Result>;
+    return this.#replies.take(pending, (reply) => this.#apply(command, reply));
   }
 
   /** Sends what needs no answer. A teammate that has just been dismissed has nothing to report. */
@@ -192,28 +188,25 @@ export class Crew {
     return answer;
   }
 
-  #apply(command: Command, { result, error, effects, events, isBusy, tickInMs }: Reply): unknown {
-    if (!this.isClosed) {
-      this.isBusy = isBusy;
-      clearTimeout(this.#timer);
-      if (tickInMs !== null) {
-        const tick = (): unknown => this.report(this.main.sessionId, { type: "tick" });
-        this.#timer = setTimeout(tick, Math.min(tickInMs + 1, MAX_DELAY_MS));
-      }
-      for (const effect of effects) {
-        this.#bringAbout(effect);
-      }
-      for (const { name, payload } of events) {
-        this.pi.events.emit(name, payload);
-      }
-      if (command.type !== "view" || effects.length > 0) {
-        this.changes.dispatchEvent(new Event("change"));
-      }
+  #apply(command: Command, { effects, events, isBusy, tickInMs }: Reply): void {
+    if (this.isClosed) {
+      return;
     }
-    if (error) {
-      throw bosunError(error.kind as ErrorKind, error.message);
+    this.isBusy = isBusy;
+    clearTimeout(this.#timer);
+    if (tickInMs !== null) {
+      const tick = (): unknown => this.report(this.main.sessionId, { type: "tick" });
+      this.#timer = setTimeout(tick, Math.min(tickInMs + 1, MAX_DELAY_MS));
     }
-    return result;
+    for (const effect of effects) {
+      this.#bringAbout(effect);
+    }
+    for (const { name, payload } of events) {
+      this.pi.events.emit(name, payload);
+    }
+    if (command.type !== "view" || effects.length > 0) {
+      this.changes.dispatchEvent(new Event("change"));
+    }
   }
 
   #bringAbout(effect: Effect): void {
@@ -276,6 +269,6 @@ export class Crew {
     for (const [id, { lease }] of this.teammates) {
       this.#end(id, lease && !parents.includes(id) ? () => lease.park() : undefined);
     }
-    await Promise.allSettled([this.#lastReply, this.ended()]);
+    await Promise.allSettled([this.#replies.last, this.ended()]);
   }
 }

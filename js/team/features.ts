@@ -8,6 +8,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { loadAddon } from "../addon/load.ts";
 import { lazily } from "../pi/lazy.ts";
+import { NUDGE_MESSAGE } from "../pi/message-types.ts";
 import { notify } from "../pi/part.ts";
 import { compositionOf } from "../sdk/composition.ts";
 import { PipaBaseFeature, type PipaBaseFeatureConstructor, PipaEvent } from "../sdk/feature.ts";
@@ -42,7 +43,7 @@ export class TaskFeature extends PipaBaseFeature {
         const content =
           "This session is a fork. Its teammates and tasks stayed with the original, so no result will come.";
         pipa.sendMessage(
-          { customType: "bosun-nudge", content, display: false },
+          { customType: NUDGE_MESSAGE, content, display: false },
           { deliverAs: "nextTurn" },
         );
       }

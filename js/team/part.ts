@@ -1,5 +1,6 @@
 import { BacklogRepository, DocsRepository } from "../api/collections.ts";
 import { rescuePrompt } from "../pi/arguments.ts";
+import { TEAM_MESSAGE } from "../pi/message-types.ts";
 import { announceProblems, definePart } from "../pi/part.ts";
 import { BacklogFeature, DocsFeature } from "../project/features.ts";
 import { applyFeatures } from "../sdk/apply.ts";
@@ -29,7 +30,7 @@ export default definePart("team", async (pi) => {
   pi.registerToolRenderer(
     (name, next) => next() ?? (TOOLS.includes(name) ? toolRows(name) : undefined),
   );
-  pi.registerMessageRenderer("bosun-team", teamMessageRows);
+  pi.registerMessageRenderer(TEAM_MESSAGE, teamMessageRows);
 
   return async ({ cwd, sessionManager }) => {
     const composition = findComposition(pi, sessionManager.getSessionId());

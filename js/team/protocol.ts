@@ -1,5 +1,6 @@
 // What a crew and its host say to each other. src/team/crew/protocol.rs says what each part means.
 
+import type { Answered } from "../addon/replies.ts";
 import type { Task, Teammate } from "../sdk/team-types.ts";
 
 export type Ending = "tools" | "reply" | "error" | "aborted";
@@ -42,9 +43,7 @@ export type Effect = { id: string } & (
   | { type: "interrupt" | "compact" }
 );
 
-export interface Reply {
-  result: unknown;
-  error: { kind: string; message: string } | null;
+export interface Reply extends Answered {
   effects: Effect[];
   events: { name: string; payload: unknown }[];
   isBusy: boolean;

@@ -8,10 +8,10 @@ import type {
   TurnEndEvent,
   TurnEndEventResult,
 } from "@earendil-works/pi-coding-agent";
+import { TEAM_MESSAGE } from "../pi/message-types.ts";
 import type { Crew } from "./crew.ts";
 import type { Ending, Mail } from "./protocol.ts";
 
-export const MESSAGE_TYPE = "bosun-team";
 export const USAGE_KIND = "teammate";
 /** Pi tells no one when a compaction that it was busy with has failed or been cancelled. */
 const RETRY_MS = 250;
@@ -49,7 +49,7 @@ export class Seat {
     this.#session = { pi, context };
     this.#isRunning = !context.isIdle();
     const idsIn = (entry: SessionEntry): string[] =>
-      entry.type === "custom_message" && entry.customType === MESSAGE_TYPE
+      entry.type === "custom_message" && entry.customType === TEAM_MESSAGE
         ? (Object(entry.details).ids ?? [])
         : [];
     this.#inHistory = new Set(context.sessionManager.getBranch().flatMap(idsIn));
@@ -193,7 +193,7 @@ export class Seat {
     this.markRead(ids);
     const texts = letters.filter(({ id }) => !this.#inHistory.has(id)).map(({ text }) => text);
     return texts.length > 0
-      ? { customType: MESSAGE_TYPE, content: texts.join("\n\n"), display: true, details: { ids } }
+      ? { customType: TEAM_MESSAGE, content: texts.join("\n\n"), display: true, details: { ids } }
       : undefined;
   }
 }

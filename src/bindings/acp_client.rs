@@ -219,7 +219,7 @@ impl NativeAcpTurn {
 fn describe_end(end: Result<impl serde::Serialize>) -> Value {
     match end {
         Ok(result) => json!({ "result": result }),
-        Err(error) => json!({ "error": { "kind": error.kind.name(), "message": error.message } }),
+        Err(error) => json!({ "error": error }),
     }
 }
 

@@ -12,6 +12,7 @@ use super::shell::limits::{self, Budget};
 use super::shell::{Invocation, Redirection, Word, is_listed};
 use super::writes;
 use crate::error::Result;
+use crate::sys::text;
 
 const RUNS_TEXT: &str = "it runs text as code, unseen. Run the command itself, \
     or save a download to a file and read it first.";
@@ -38,7 +39,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let skipped = r#"<#.*?(?:#>|$)|#[^\n]*|`\r?\n|@'.*?(?:\n'@|$)|@".*?(?:\n"@|$)"#;
     let word = r#"(?:'[^']*'?|"(?:`.|[^"`])*"?|`[^\r\n]|[^\s;|&(){}>'"`])+"#;
     let pattern = format!(r"(?s)({skipped})|[0-9*]?>>?(?:&[0-9])?|[;|&(){{}}\n]|{word}");
-    Regex::new(&pattern).expect("the pattern is valid")
+    text::pattern(&pattern)
 });
 
 /// The commands in `line`. Variables and the inside of strings are not followed.

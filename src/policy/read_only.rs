@@ -8,6 +8,7 @@ use regex_lite::Regex;
 use super::shell::{
     self, Callee, GIT_VALUED_OPTIONS, Invocation, Options, Redirection, UNKNOWN, Word, is_listed,
 };
+use crate::sys::text::pattern;
 
 /// Programs and builtins that write nothing, whatever their arguments. What a wrapper among them
 /// runs is judged by itself.
@@ -228,10 +229,6 @@ fn first_is_listed(names: &str, arguments: &[Word]) -> bool {
     arguments
         .first()
         .is_some_and(|first| is_listed(names, &first.text))
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
 }
 
 #[cfg(test)]

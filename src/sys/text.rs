@@ -11,8 +11,13 @@ static TERMINAL_CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
     let csi = r"\x1b\[[0-?]*[ -/]*[@-~]";
     let osc = r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)";
     let control = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]";
-    Regex::new(&format!("{csi}|{osc}|{control}")).expect("the pattern is valid")
+    pattern(&format!("{csi}|{osc}|{control}"))
 });
+
+/// Compiles a pattern of our own.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
 
 /// The text in `bytes`, without a byte order mark. An error holds only the cause.
 pub fn decode(bytes: &[u8]) -> Result<String> {

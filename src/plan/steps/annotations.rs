@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
+use super::MAX_STEPS;
 use super::outline::Passage;
-use super::{MAX_STEPS, pattern};
-use crate::error::{Result, invalid};
-use crate::sys::text;
+use crate::error::{Error, Result, invalid};
+use crate::sys::text::{self, pattern};
 use crate::team::roles::normal_name;
 
 const ITEM: &str = r"(?:(?:step|task)s?\s*)?#?\d{1,4}";
@@ -119,7 +119,7 @@ impl Annotations {
     }
 }
 
-fn unreadable(clause: &Captures<'_>) -> crate::error::Error {
+fn unreadable(clause: &Captures<'_>) -> Error {
     invalid(format!(
         "\"{}\" cannot be read. Write the numbers of the steps and nothing else, as in `(depends: 1, 2)`.",
         text::headline(clause[0].trim_start_matches(['(', '[', ';', ',', ' ']))

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
 use regex_lite::Regex;
 
-use super::pattern;
 use crate::error::{Result, invalid};
-use crate::sys::{markdown, text};
+use crate::sys::markdown;
+use crate::sys::text::{self, pattern};
 
 /// What may come before a step's number or label: a heading's marks, a bullet, a box, emphasis.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {

@@ -181,7 +181,3 @@ fn edges(steps: &[Step]) -> impl Iterator<Item = (u32, u32)> {
         .iter()
         .flat_map(|step| step.depends_on.iter().map(|other| (step.number, *other)))
 }
-
-fn pattern(source: &str) -> regex_lite::Regex {
-    regex_lite::Regex::new(source).expect("the pattern is valid")
-}

@@ -113,10 +113,7 @@ impl Workflow {
 
     fn reply(&mut self, result: Result<Value>) -> Reply {
         Reply {
-            error: result
-                .as_ref()
-                .err()
-                .map(|error| json!({ "kind": error.kind.name(), "message": error.message })),
+            error: result.as_ref().err().cloned(),
             result: result.unwrap_or_default(),
             effects: std::mem::take(&mut self.effects),
             is_behind: self.failure.is_some(),

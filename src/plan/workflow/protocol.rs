@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::error::Error;
 use crate::pi::tool::Event;
 use crate::plan::state::Progress;
 use crate::plan::status::{Status, Verdict};
@@ -72,7 +73,7 @@ pub enum Stage {
 pub struct Reply {
     pub(super) result: Value,
     /// Not an `Err`, since a command that fails may have effects all the same.
-    pub(super) error: Option<Value>,
+    pub(super) error: Option<Error>,
     pub(super) effects: Vec<Effect>,
     pub(super) view: View,
     /// Whether a file could not be written.

@@ -221,7 +221,7 @@ fn a_newer_format_is_refused_and_kept() {
         .send(json!({ "type": "begin", "goal": "" }))
         .error
         .unwrap();
-    assert_eq!(error["kind"], "unsupported");
+    assert_eq!(error.kind, crate::error::ErrorKind::Unsupported);
     assert!(rig.file(PLAN).exists());
 }
 

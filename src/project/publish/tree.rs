@@ -11,13 +11,13 @@ use super::links::Target;
 use super::markdown::{self, body_under_title, escape};
 use super::{Job, Page, write_file};
 use crate::error::Result;
+use crate::sys::text;
 
 /// The home page indents no further, or its size would grow with the square of the depth.
 const MAX_INDENT: usize = 6;
 
 static HTML_LINK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)\s(?:src|href)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))"#)
-        .expect("the pattern is valid")
+    text::pattern(r#"(?i)\s(?:src|href)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))"#)
 });
 
 /// A span of a document, and the text to put in its place.

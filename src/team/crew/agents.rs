@@ -10,7 +10,7 @@ impl Crew {
     /// How long a member on `model` waits in a `chat`.
     pub(super) fn patience_of(&self, model: Option<&str>) -> u64 {
         let configured = self.config.teammate.chat_timeout_ms.get();
-        match model.is_some_and(|model| model.starts_with("acp/")) {
+        match model.is_some_and(is_agent) {
             true => configured.min(MAX_AGENT_WAIT_MS),
             false => configured,
         }
@@ -55,6 +55,11 @@ impl Crew {
                 .change_tasks(&main, |board| board.update(board.find(task_id)?, changes))
                 .is_ok()
     }
+}
+
+/// Whether `model` is an ACP agent.
+pub(super) fn is_agent(model: &str) -> bool {
+    model.starts_with("acp/")
 }
 
 /// The reason in a reply that has a line starting with `FAILED:`. An agent's reply is all that it

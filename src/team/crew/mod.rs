@@ -125,10 +125,7 @@ impl Crew {
         self.update_items();
         self.roster.save_progress();
         Reply {
-            error: result
-                .as_ref()
-                .err()
-                .map(|error| json!({ "kind": error.kind.name(), "message": error.message })),
+            error: result.as_ref().err().cloned(),
             result: result.unwrap_or_default(),
             effects: std::mem::take(&mut self.effects),
             events: std::mem::take(&mut self.events),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::batch::Batch;
+use crate::error::Error;
 use crate::pi::tool::Event;
 use crate::sys::store::Fields;
 use crate::team::config::Config;
@@ -147,7 +148,7 @@ pub enum Ending {
 pub struct Reply {
     pub(super) result: Value,
     /// Not an `Err`, since a command that fails may have effects all the same.
-    pub(super) error: Option<Value>,
+    pub(super) error: Option<Error>,
     pub(super) effects: Vec<Effect>,
     pub(super) events: Vec<Event>,
     /// Whether any teammate is at work, so that more may come.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use crate::error::Result;
-use crate::sys::{codes, files};
+use crate::sys::{codes, files, text};
 use crate::team::identity;
 
 /// `~/.pi/compact/<session>`
@@ -63,9 +63,8 @@ impl Saved {
 
 /// The id itself where every system takes it for a plain name, and otherwise its digest.
 fn file_stem(call_id: &str) -> String {
-    static WINDOWS_DEVICE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)").expect("the pattern is valid")
-    });
+    static WINDOWS_DEVICE: LazyLock<Regex> =
+        LazyLock::new(|| text::pattern(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)"));
     const MAX_LENGTH: usize = 128;
     let is_plain = identity::folder_name(call_id).is_ok()
         && call_id.len() <= MAX_LENGTH

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use regex_lite::{Captures, Regex};
+use regex_lite::Captures;
 use serde_json::Value;
 
-use crate::sys::text::{excerpt, headline};
+use crate::sys::text::{self, excerpt, headline};
 
 pub const TITLE: &str = "Pi";
 
@@ -69,7 +69,7 @@ impl Toast {
 
 /// One pass, so that a value which looks like a placeholder stays as it is.
 fn interpolate(template: &str, fields: &Value) -> String {
-    let placeholder = Regex::new(r"\[([^\[\]]+)\]").expect("the pattern is valid");
+    let placeholder = text::pattern(r"\[([^\[\]]+)\]");
     let fill = |found: &Captures<'_>| match &fields[&found[1]] {
         Value::Null => found[0].to_owned(),
         Value::String(text) => text.clone(),

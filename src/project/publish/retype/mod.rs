@@ -12,14 +12,13 @@ use super::{Job, Renderer, write_file};
 use crate::error::{ErrorKind, Result};
 use crate::sys::process::run::Command;
 use crate::sys::store::off_thread;
-use crate::sys::text::excerpt;
+use crate::sys::text::{self, excerpt};
 
 const BUILD_LIMIT: Duration = Duration::from_secs(180);
 const CONFIG_FILE: &str = "retype.yml";
 
 /// Retype's code snippet, which reads any file that the user can, and has no switch.
-static FILE_INCLUSION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i):::\s*code\b").expect("the pattern is valid"));
+static FILE_INCLUSION: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(?i):::\s*code\b"));
 
 /// An installation of Retype.
 pub struct Retype(Command);

@@ -1,22 +1,22 @@
 //! Working through a [`Batch`]: each step is a task, and gets a new teammate when it is ready.
 
+mod attempt;
 mod wording;
 
 use serde_json::json;
 
+use self::attempt::Ending;
 use super::Crew;
+use super::agents::is_agent;
 use super::batch::{self, Batch, Job, STANDING_EVENT, Standing, StepStanding, StepStatus};
 use super::chat::TEAM;
 use super::inbox::Kind;
-use super::member::{Member, State};
 use super::protocol::Surroundings;
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::sys::text;
 use crate::team::roles::Roles;
 use crate::team::tasks::{Dependency, Graph, Status, Strength, Task};
 use crate::team::worktree::{Isolation, Worktree};
-
-const CANCELLED: &str = "It was cancelled.";
 
 /// A batch that is under way.
 pub struct Run {
@@ -50,15 +50,6 @@ enum Stage {
     Failed,
 }
 
-/// How an attempt ended.
-enum Ending {
-    Done,
-    /// Another teammate may have better luck.
-    Mishap(String),
-    /// Another would come to the same end, or is not wanted.
-    Final(String),
-}
-
 impl Crew {
     /// Nothing is changed if any step has a role or a model that cannot be had.
     pub(super) fn start_run(&mut self, batch: Batch, mut around: Surroundings) -> Result<()> {
@@ -72,7 +63,7 @@ impl Crew {
             let role = self.choose_role(&main, &job.role, &roles)?;
             let record = self.new_record(&main, role, &roles, &around, String::new())?;
             // An ACP agent brings tools of its own.
-            let may_write = record.brief.may_write() || record.model.starts_with("acp/");
+            let may_write = record.brief.may_write() || is_agent(&record.model);
             let is_isolated =
                 role.isolation == Isolation::Worktree || (may_write && isolates_writers);
             Ok(Slot {
@@ -218,55 +209,6 @@ impl Crew {
         }
     }
 
-    fn ending_of(&self, run: &Run, index: usize) -> Option<Ending> {
-        let slot = &run.slots[index];
-        let Stage::Running { deadline } = slot.stage else {
-            return None;
-        };
-        let task_id = batch::task_id(run.batch.jobs[index].number);
-        let task = self.tasks.iter().find(|task| task.id == task_id);
-        let worker = self.roster.get(&slot.workers[0]);
-        // The other tools of the turn that completes a step have to finish too.
-        let is_in_turn = worker.is_some_and(Member::is_busy) && self.now < deadline;
-        Some(match (task, worker) {
-            _ if is_in_turn => return None,
-            (Some(task), _) if !task.is_open() => Ending::Done,
-            (None, _) | (_, None) => Ending::Final(CANCELLED.to_owned()),
-            (Some(task), _) if task.status == Status::Stopped => {
-                Ending::Final(task.pause_reason.clone().unwrap_or_default())
-            }
-            (_, Some(worker)) if worker.state == State::Failed => {
-                Ending::Mishap(worker.failure.clone())
-            }
-            _ if self.now >= deadline => {
-                Ending::Mishap("It ran out of time (bosun.plan.stepTimeoutMs).".to_owned())
-            }
-            _ => return None,
-        })
-    }
-
-    fn end_attempt(&mut self, run: &mut Run, index: usize, ending: Ending) {
-        let main = self.roster.main().id().to_owned();
-        let (limits, slot) = (&run.batch.limits, &mut run.slots[index]);
-        if let Some(worker) = slot.workers.first().cloned() {
-            let helpers = self.roster.under(&worker);
-            slot.workers
-                .extend(helpers.map(|member| member.id().to_owned()));
-            // It fails if the teammate is gone already, which is what is wanted.
-            self.dismiss(&main, &worker, "Its step has ended.", true)
-                .ok();
-        }
-        (slot.stage, slot.failure) = match ending {
-            Ending::Done => (Stage::Done, None),
-            Ending::Mishap(reason) if slot.attempts < limits.max_attempts.get() => {
-                let delay = limits.retry_delay_ms.saturating_mul(slot.attempts as u64);
-                let until = self.now.saturating_add(delay);
-                (Stage::Waiting { until }, Some(reason))
-            }
-            Ending::Mishap(reason) | Ending::Final(reason) => (Stage::Failed, Some(reason)),
-        };
-    }
-
     /// The steps that have yet to run, and whose prerequisites are all done.
     fn unblocked<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = usize> {
         let jobs = || run.batch.jobs.iter().zip(&run.slots);
@@ -301,40 +243,6 @@ impl Crew {
     fn is_occupied(&self, slot: &Slot) -> bool {
         matches!(slot.stage, Stage::Running { .. })
             || slot.workers.iter().any(|id| self.leaving.contains(id))
-    }
-
-    fn start_attempt(&mut self, run: &mut Run, index: usize) -> Result<()> {
-        if let Some(limit) = self.budget_reached() {
-            return Err(ErrorKind::Limit.because(format!("It could not start: {limit}")));
-        }
-        let main = self.roster.main().id().to_owned();
-        let (job, slot) = (&run.batch.jobs[index], &mut run.slots[index]);
-        let role = self.choose_role(&main, &job.role, &run.roles)?;
-        let mut record =
-            self.new_record(&main, role, &run.roles, &run.around, job.title.clone())?;
-        let graph = Graph::new(&self.tasks);
-        record.brief.prompt += &wording::briefing(&run.batch, job, &graph, slot.failure.as_deref());
-        record.goal_task_id = batch::task_id(job.number);
-        record.is_for_step = true;
-        if slot.is_isolated {
-            self.isolate(&mut record)?;
-        }
-
-        let (id, task_id) = (record.session_id.clone(), record.goal_task_id.clone());
-        self.enlist(record, |crew| {
-            crew.change_tasks(&main, |board| {
-                let index = board.find(&task_id)?;
-                board.tasks[index].owner = Some(board.people.owner(&id)?);
-                board.tasks[index].status = Status::Pending;
-                board.start_for_owner(index)
-            })
-        })?;
-        slot.attempts += 1;
-        slot.workers = vec![id];
-        slot.stage = Stage::Running {
-            deadline: self.now.saturating_add(run.batch.limits.timeout_ms),
-        };
-        Ok(())
     }
 
     fn close_run(&mut self, run: &Run, standing: &Standing) {
