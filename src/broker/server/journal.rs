@@ -92,9 +92,15 @@ impl Journal {
         let header = json::stringify(header);
         let line = [&header, "\t", body, "\n"].concat();
         let written = (&*segment.file).write_all(line.as_bytes());
-        // Half a line would damage the next one too.
+        // Half a line would damage the next one too. Windows cuts no file by a handle that appends.
+        let cut = || {
+            File::options()
+                .write(true)
+                .open(&path)?
+                .set_len(segment.length)
+        };
         written
-            .inspect_err(|_| drop(segment.file.set_len(segment.length)))
+            .inspect_err(|_| drop(cut()))
             .while_trying_to("write", &path)?;
 
         let offset = segment.length + header.len() as u64 + 1;

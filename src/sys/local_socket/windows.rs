@@ -3,11 +3,17 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::windows::named_pipe::{ClientOptions, NamedPipeServer, ServerOptions};
 
 use crate::sys::stdio::{Reader, Writer};
+
+/// A pipe has no backlog. This is its answer from one client's arrival until the listener's next.
+const ERROR_PIPE_BUSY: i32 = 231;
+const BUSY_PAUSE: Duration = Duration::from_millis(10);
+const BUSY_LIMIT: Duration = Duration::from_secs(5);
 
 /// Accepts connections.
 pub struct Listener {
@@ -28,15 +34,27 @@ impl Listener {
 
     /// Waits for a connection.
     pub async fn accept(&mut self) -> io::Result<(Reader, Writer)> {
-        self.waiting.connect().await?;
+        let connected = self.waiting.connect().await;
+        // An instance serves one attempt, even one that failed.
         let next = ServerOptions::new().create(&self.name)?;
-        Ok(split(std::mem::replace(&mut self.waiting, next)))
+        let pipe = std::mem::replace(&mut self.waiting, next);
+        connected.map(|()| split(pipe))
     }
 }
 
 /// Connects to a [`Listener`].
 pub async fn connect(name: &Path) -> io::Result<(Reader, Writer)> {
-    Ok(split(ClientOptions::new().open(name)?))
+    let deadline = Instant::now() + BUSY_LIMIT;
+    loop {
+        match ClientOptions::new().open(name) {
+            Err(error)
+                if error.raw_os_error() == Some(ERROR_PIPE_BUSY) && Instant::now() < deadline =>
+            {
+                tokio::time::sleep(BUSY_PAUSE).await;
+            }
+            opened => return opened.map(split),
+        }
+    }
 }
 
 fn split(pipe: impl AsyncRead + AsyncWrite + Send + 'static) -> (Reader, Writer) {

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -52,9 +52,8 @@ impl ProcessTree {
         let mut trees = enclosing_trees();
         trees.push(id.clone());
 
-        let mut command = Command::new(platform::resolve(program)?);
+        let mut command = platform::command(program)?;
         command
-            .args(program.args)
             .envs(program.env)
             .env(TREES_VARIABLE, trees.join(":"))
             .current_dir(program.cwd)

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::{ProcessTree, Program};
+use super::{ProcessTree, Program, platform};
 use crate::error::{ErrorKind, IoContext, Result};
 use crate::sys::store::off_thread;
 use crate::sys::text::{Tail, headline};
@@ -66,14 +66,11 @@ impl SearchPath {
 impl Command {
     /// A command line of the user's own, for the system's shell and with their whole `PATH`.
     pub fn shell(line: &str) -> Self {
-        let (shell, flag) = if cfg!(windows) {
-            ("cmd", "/C")
-        } else {
-            ("sh", "-c")
-        };
+        let (shell, flags) = platform::SHELL;
+        let args = flags.iter().chain([&line]).map(ToString::to_string);
         Self {
             program: shell.to_owned(),
-            args: vec![flag.to_owned(), line.to_owned()],
+            args: args.collect(),
             env: BTreeMap::new(),
         }
     }

@@ -26,6 +26,9 @@ done
 /// How long SIGKILL gets. Only a process stuck in the kernel outlasts it.
 const KILL_WAIT: Duration = Duration::from_secs(1);
 
+/// The system's shell, and the flags that come before a command line.
+pub const SHELL: (&str, &[&str]) = ("sh", &["-c"]);
+
 pub struct Tree {
     leader: Box<dyn ChildWrapper>,
     group: Pid,
@@ -35,8 +38,10 @@ pub struct Tree {
     watchdog: Child,
 }
 
-pub fn resolve<'a>(program: &Program<'a>) -> io::Result<&'a str> {
-    Ok(program.command)
+pub fn command(program: &Program<'_>) -> io::Result<Command> {
+    let mut command = Command::new(program.command);
+    command.args(program.args);
+    Ok(command)
 }
 
 impl Tree {

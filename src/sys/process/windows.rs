@@ -14,13 +14,29 @@ use super::{Pipes, Program, take_pipes};
 /// The process creation flag that keeps a console window from opening.
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
+/// The system's shell, and the flags that come before a command line. With `/S`, it takes off the
+/// line's outer quotes and no others.
+pub const SHELL: (&str, &[&str]) = ("cmd", &["/D", "/S", "/C"]);
+
 pub struct Tree {
     job: Box<dyn ChildWrapper>,
     pid: u32,
 }
 
+pub fn command(program: &Program<'_>) -> io::Result<Command> {
+    let mut command = Command::new(resolve(program)?);
+    match program.args {
+        // Quotes in an ordinary argument become `\"`, which cmd does not understand.
+        [flags @ .., line] if program.command == SHELL.0 && flags == SHELL.1 => {
+            command.args(flags).raw_arg(format!("\"{line}\""))
+        }
+        args => command.args(args),
+    };
+    Ok(command)
+}
+
 /// npm installs programs as `.cmd` files, which `CreateProcess` does not look for.
-pub fn resolve(program: &Program<'_>) -> io::Result<PathBuf> {
+fn resolve(program: &Program<'_>) -> io::Result<PathBuf> {
     let mut overrides = program.env.iter();
     let own_path = overrides.find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
     let path = own_path.map(|(_, value)| OsString::from(value));

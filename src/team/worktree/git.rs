@@ -99,6 +99,8 @@ impl<'a> Checkout<'a> {
             .arg("-C")
             .arg(self.0)
             .args(["-c", "core.hooksPath=/dev/null"])
+            // Otherwise git for Windows cannot remove a worktree with a deep `node_modules`.
+            .args(["-c", "core.longpaths=true"])
             .stdin(Stdio::null());
         // Pi may itself have been started by a hook.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
