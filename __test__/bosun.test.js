@@ -4,9 +4,10 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { version } from "pi-bosun";
+import { binaryName, currentPlatform } from "../js/addon/platform.js";
 import { packageRoot, Sandbox } from "./harness/sandbox.js";
 
-const binary = `native/pi-bosun.${process.platform}-${process.arch}.node`;
+const binary = `native/${binaryName(currentPlatform())}`;
 
 test("with nothing configured, Pi gains our tools and is otherwise as it would be without us", async (t) => {
   const sandbox = new Sandbox(t);

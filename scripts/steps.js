@@ -12,6 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { binaryName, currentPlatform } from "../js/addon/platform.js";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
@@ -26,7 +27,7 @@ export function buildAddon(env = {}) {
     .map((line) => JSON.parse(line))
     .findLast((message) => message.target?.kind.includes("cdylib"));
 
-  const binary = join(root, "native", `pi-bosun.${process.platform}-${process.arch}.node`);
+  const binary = join(root, "native", binaryName(currentPlatform()));
   // Writing over a library in place would crash any Pi that has it loaded.
   const staged = `${binary}.${process.pid}`;
   mkdirSync(join(root, "native"), { recursive: true });

@@ -3,12 +3,14 @@ import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { BosunError, ErrorKind } from "../../index.d.ts";
+import { binaryName, currentPlatform } from "./platform.js";
 import type { Addon } from "./types.ts";
 
 export const root = resolve(dirname(fileURLToPath(import.meta.url)), "../..");
-const platform = `${process.platform}-${process.arch}`;
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-export const version: string = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).version;
+export const version: string = manifest.version;
+export const oldestPi: string = manifest.engines.pi.replace(">=", "");
 
 export function bosunError(kind: ErrorKind, message: string): BosunError {
   return Object.assign(new Error(message), { kind });
@@ -27,7 +29,8 @@ export function loadAddon(): Addon {
 }
 
 function openAddon(): Addon {
-  const binary = join(root, "native", `pi-bosun.${platform}.node`);
+  const platform = currentPlatform();
+  const binary = join(root, "native", binaryName(platform));
   if (!existsSync(binary)) {
     throw unusable(`has no native addon for ${platform}`);
   }

@@ -4,6 +4,7 @@ export type HostCallback = (message: string) => void;
 
 export interface Addon {
   VERSION: string;
+  partObstacle(part: string, host: string): string | null;
   brokerSettings(agentDir: string): string;
   isBrokerUp(agentDir: string): Promise<boolean>;
   summaryExcerpt(request: string): string;

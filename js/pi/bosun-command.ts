@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { version } from "../addon/load.ts";
+import { root, version } from "../addon/load.ts";
 import { collectReports, notify, type PartReport } from "./part.ts";
 
 const PARTS = ["acp", "broker", "team", "plan", "gadgets"];
@@ -19,6 +19,11 @@ export default function (pi: ExtensionAPI): void {
         const body = [...lines, ...problems.map((problem) => `Problem: ${problem}`)].join("\n");
         output.push("", part, body.replace(/^/gm, "  "));
       }
+      output.push(
+        "",
+        "To put the `pi-bosun` command on your PATH, run:",
+        `  npm install --global --ignore-scripts "${root}"`,
+      );
       notify(context, output.join("\n"), "info");
     },
   });

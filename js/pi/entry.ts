@@ -5,18 +5,19 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
+import type { PartName } from "./parts.ts";
 
 type Parts = typeof import("./parts.ts");
 
 const BUNDLE = fileURLToPath(new URL("../../dist/pi/parts.cjs", import.meta.url));
 
-export function entry(name: keyof Parts["parts"]): ExtensionFactory {
+export function entry(name: PartName): ExtensionFactory {
   return async (pi) => {
     // This `require` is Pi's, which alone can find Pi's packages. A clone that was never built
     // has no bundle, and its source says how to build.
-    const { parts }: Parts = existsSync(BUNDLE)
+    const { startPart }: Parts = existsSync(BUNDLE)
       ? createRequire(import.meta.url)(BUNDLE)(require)
       : await import("./parts.ts");
-    await (await parts[name]()).default(pi);
+    await startPart(pi, name);
   };
 }

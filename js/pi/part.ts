@@ -6,7 +6,7 @@ import type {
   ExtensionContext,
   ExtensionFactory,
 } from "@earendil-works/pi-coding-agent";
-import { loadAddon, messageOf } from "../addon/load.ts";
+import { loadAddon } from "../addon/load.ts";
 import type { Addon } from "../addon/types.ts";
 
 const REPORT_CHANNEL = "bosun:report";
@@ -27,25 +27,25 @@ interface ReportRequest {
   reports: Map<string, Promise<PartReport>>;
 }
 
-/** Makes a Pi entry. Pi exits when an entry throws, so a part that cannot start only says so. */
+/** Makes a part, whose `start` gives its report for `/bosun`. */
 export function definePart(
   name: string,
   start: (pi: ExtensionAPI, addon: Addon) => Promise<Reporter>,
 ): ExtensionFactory {
-  return async (pi) => {
-    let report: Reporter;
-    try {
-      report = await start(pi, loadAddon());
-    } catch (error) {
-      const problem = messageOf(error);
-      announce(pi, problem, "error");
-      report = async () => ({ lines: ["Not running."], problems: [problem] });
-    }
-    pi.events.on(REPORT_CHANNEL, (data) => {
-      const request = data as ReportRequest;
-      request.reports.set(name, report(request.context));
-    });
-  };
+  return async (pi) => offerReport(pi, name, await start(pi, loadAddon()));
+}
+
+/** Says why a part does not run: now, and in `/bosun`. */
+export function standAside(pi: ExtensionAPI, name: string, problem: string): void {
+  announce(pi, problem, "error");
+  offerReport(pi, name, async () => ({ lines: ["Not running."], problems: [problem] }));
+}
+
+function offerReport(pi: ExtensionAPI, name: string, report: Reporter): void {
+  pi.events.on(REPORT_CHANNEL, (data) => {
+    const request = data as ReportRequest;
+    request.reports.set(name, report(request.context));
+  });
 }
 
 /** Asks each part that is switched on for its report. */

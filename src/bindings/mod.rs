@@ -8,6 +8,7 @@ pub mod acp_provider;
 pub mod broker_session;
 mod call;
 pub mod cli;
+pub mod fitness;
 pub mod gadgets;
 mod host;
 pub mod plan;
