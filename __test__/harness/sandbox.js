@@ -11,10 +11,22 @@ import { TerminalPi } from "./terminal.js";
 export const packageRoot = resolve(import.meta.dirname, "../..");
 export const modules = join(packageRoot, "node_modules");
 export const bosunCli = join(packageRoot, "dist/cli/main.js");
-export const piCli = join(modules, "@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+/** The `node_modules` that has the Pi under test. `npm run test:oldest-pi` names another. */
+const piModules = process.env.TEST_PI_MODULES ?? modules;
+export const piCli = piCliIn(piModules);
+
+/** Without these, Windows starts no program and opens no socket. */
+const WINDOWS_VARIABLES = ["ComSpec", "PATHEXT", "ProgramFiles", "SystemRoot", "TEMP"];
+
+export function piCliIn(folder) {
+  return join(folder, "@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+}
 
 /** A scratch home and project in which real Pi runs with this package installed. */
 export class Sandbox {
+  /** The Pi that it runs, and what runs that. */
+  piCli = piCli;
+  runtime = process.execPath;
   #cleanups = [];
   #settings = { packages: [packageRoot], quietStartup: true, lastChangelogVersion: "999.0.0" };
 
@@ -34,6 +46,10 @@ export class Sandbox {
       PI_OFFLINE: "1",
       npm_config_offline: "true",
     };
+    if (process.platform === "win32") {
+      const needed = WINDOWS_VARIABLES.map((name) => [name, process.env[name]]);
+      Object.assign(this.env, Object.fromEntries(needed), { USERPROFILE: this.home });
+    }
     this.configure({});
     test.after(() => this.#close());
   }
@@ -95,16 +111,18 @@ export class Sandbox {
 
   /** Starts Pi with piped streams. */
   spawnPi(args, options) {
-    return this.spawnNode([piCli, ...args], options);
+    return this.spawnNode([this.piCli, ...args], options);
   }
 
   spawnNode(args, { env, cwd = this.project } = {}) {
-    const child = spawn(process.execPath, args, { cwd, env: { ...this.env, ...env } });
+    const child = spawn(this.runtime, args, { cwd, env: { ...this.env, ...env } });
     const exited = once(child, "exit");
     this.onClose(async () => {
       child.kill();
-      // A test may have stopped it.
-      child.kill("SIGCONT");
+      if (process.platform !== "win32") {
+        // A test may have stopped it.
+        child.kill("SIGCONT");
+      }
       await exited;
     });
     return child;
@@ -112,7 +130,7 @@ export class Sandbox {
 
   /** Runs Pi to its end, as in `pi -p …` or `pi install …`. */
   run(args, options) {
-    return this.runNode([piCli, ...args], options);
+    return this.runNode([this.piCli, ...args], options);
   }
 
   /** Runs the `pi-bosun` command to its end. */
@@ -137,7 +155,7 @@ export class Sandbox {
 
   /** Starts Pi's TUI in a tmux server of its own. */
   async terminal(args = []) {
-    const terminal = new TerminalPi(this, [process.execPath, piCli, ...args]);
+    const terminal = new TerminalPi(this, [this.runtime, this.piCli, ...args]);
     this.onClose(() => terminal.close());
     await terminal.waitFor(/%\/\d/);
     return terminal;

@@ -44,7 +44,7 @@ export class Broker {
   static async start(sandbox, { args = [bosunCli, "broker"], name = "test", options } = {}) {
     const { env, project: cwd } = sandbox;
     const transport = new StdioClientTransport({
-      command: process.execPath,
+      command: sandbox.runtime,
       args,
       env,
       cwd,
