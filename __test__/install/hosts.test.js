@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { hasGlibc } from "../../js/addon/platform.js";
 import { piCliIn, Sandbox } from "../harness/sandbox.js";
 import { checkCommand } from "./support/consumer.js";
 import { checkEveryPart } from "./support/every-part.js";
@@ -40,3 +41,9 @@ test("every part runs under Bun", async (t) => {
 });
 
 test("the command runs from a local install", (t) => checkCommand(new Sandbox(t)));
+
+test("glibc is told from musl by the names that systems give them", () => {
+  const glibc = ["/usr/lib/x86_64-linux-gnu/libc.so.6", "/usr/lib64/libc-2.28.so"];
+  const musl = ["/lib/ld-musl-x86_64.so.1", "/usr/lib/x86_64-linux-musl/libc.so"];
+  assert.deepEqual([...glibc, ...musl].filter(hasGlibc), glibc);
+});

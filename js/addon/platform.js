@@ -20,13 +20,13 @@ export function binaryName(platform) {
 }
 
 export function currentPlatform() {
-  return `${process.platform}-${process.arch}${usesMusl() ? "-musl" : ""}`;
+  const muslLoader = `/lib/ld-musl-${process.arch === "arm64" ? "aarch64" : "x86_64"}.so.1`;
+  // A system may have both C libraries. What counts is the one that this process runs on.
+  const isMusl = existsSync(muslLoader) && !hasGlibc(readFileSync("/proc/self/maps", "utf8"));
+  return `${process.platform}-${process.arch}${isMusl ? "-musl" : ""}`;
 }
 
-function usesMusl() {
-  const loader = `/lib/ld-musl-${process.arch === "arm64" ? "aarch64" : "x86_64"}.so.1`;
-  // A system may have both C libraries. What counts is the one that this process runs on.
-  return (
-    existsSync(loader) && !/\/libc[.-](so\.6|2\.)/.test(readFileSync("/proc/self/maps", "utf8"))
-  );
+/** @param {string} mappedFiles */
+export function hasGlibc(mappedFiles) {
+  return /\/libc(\.so\.6|-2\.\d+\.so)/.test(mappedFiles);
 }
