@@ -18,8 +18,9 @@ export type ErrorKind =
   | "internal"
   | "addon";
 
-/** Every error that this package throws. Its message names the cause. */
+/** What this package throws, given arguments of the declared types. Its message names the cause. */
 export interface BosunError extends Error {
+  /** What a caller can branch on. */
   readonly kind: ErrorKind;
 }
 
@@ -58,6 +59,7 @@ export interface Citation {
 
 /** Makes `file:` links that open from a terminal, under WSL too. */
 export declare class FileLinks {
+  /** Detects WSL, unless `wsl` is given. */
   constructor(options?: FileLinksOptions);
   /** Whether links are made for Windows to open from outside WSL. */
   readonly isWsl: boolean;
@@ -97,6 +99,7 @@ export interface GadgetSettings {
 
 /** Which gadgets are on: the package's, the user's and the project's `config.json`. */
 export declare class GadgetConfig {
+  /** Reads no file yet. */
   constructor(options?: GadgetConfigOptions);
   /** Reads the files as they are now. */
   read(): GadgetSettings;
@@ -109,6 +112,7 @@ export declare class GadgetConfig {
 
 /** One running agent that speaks the Agent Client Protocol (ACP) over stdio. */
 export declare class AcpClient {
+  /** Use {@link AcpClient.start}. */
   private constructor();
   /** Starts an agent and shakes hands with it. */
   static start(options: AcpClientOptions): Promise<AcpClient>;
@@ -206,38 +210,55 @@ export interface AcpTurnResult {
 
 /** An agent's reply to `initialize`. */
 export interface AcpAgentInfo {
+  /** The version of ACP that it speaks. */
   protocolVersion: number;
+  /** Its name and version, if it gave them. */
   agentInfo: { name: string; title?: string; version: string } | null;
+  /** What it offers, under ACP's names. */
   agentCapabilities: Record<string, unknown> | null;
+  /** The ways to sign in to it. */
   authMethods: { id: string; name: string }[];
 }
 
 /** A session's choices and last reports. Each is `null` where the agent has given none. */
 export interface AcpSessionState {
+  /** The models that it can run on. */
   models: AcpChoices | null;
+  /** Its modes, such as read-only. */
   modes: AcpChoices | null;
+  /** How hard it can be told to think. */
   thoughtLevels: AcpChoices | null;
+  /** Its slash commands. */
   commands: AcpCommand[] | null;
+  /** How full its context is. */
   usage: AcpContextUsage | null;
 }
 
 /** The values that a setting can take, and the id of the one in force. */
 export interface AcpChoices {
+  /** The id of the one in use. */
   current: string;
+  /** All that can be picked. */
   options: { id: string; name: string; description: string }[];
 }
 
 /** A slash command of the agent. To run it, send `/<name>` as a prompt. */
 export interface AcpCommand {
+  /** Without the slash. */
   name: string;
+  /** What it does. */
   description: string;
+  /** What to type after it, if it takes anything. */
   input?: { hint: string } | null;
 }
 
 /** The tokens in the agent's context, its size, and the cost of the session so far. */
 export interface AcpContextUsage {
+  /** The tokens in the context now. */
   used: number;
+  /** The most that it holds. */
   size: number;
+  /** What the session has cost so far. */
   cost?: { amount: number; currency: string } | null;
 }
 
@@ -250,17 +271,27 @@ export type AcpContent =
 
 /** A tool call, or the fields of it that changed. */
 export interface AcpToolCall {
+  /** The same in each update of one call. */
   toolCallId: string;
+  /** The tool's own name, where the agent gives it. */
+  name?: string;
+  /** What the call does, for a person. */
   title?: string;
+  /** Its class, such as `read`, `edit` or `execute`. */
   kind?: string;
+  /** How far it has come. */
   status?: "pending" | "in_progress" | "completed" | "failed";
+  /** What it has produced. Each update replaces the last. */
   content?: (
     | { type: "content"; content: AcpContent }
     | { type: "diff"; path: string; oldText?: string | null; newText: string }
     | { type: "terminal"; terminalId: string }
   )[];
+  /** The files that it touches. */
   locations?: { path: string; line?: number | null }[];
+  /** Its arguments, in the agent's own form. */
   rawInput?: unknown;
+  /** Its result, in the agent's own form. */
   rawOutput?: unknown;
 }
 
@@ -283,16 +314,21 @@ export type AcpUpdate = { _meta?: Record<string, unknown> } & (
 
 /** An agent's request to run a tool. */
 export interface AcpPermissionRequest {
+  /** The session that asks. */
   sessionId: string;
   /** Its title, kind and input are filled in from earlier updates where the agent left them out. */
   toolCall: AcpToolCall;
+  /** The answers that the agent offers. */
   options: AcpPermissionOption[];
 }
 
 /** One answer to an {@link AcpPermissionRequest}. */
 export interface AcpPermissionOption {
+  /** What the agent knows it by. */
   optionId: string;
+  /** Its label. */
   name: string;
+  /** What picking it means. */
   kind: "allow_once" | "allow_always" | "reject_once" | "reject_always";
 }
 
@@ -610,6 +646,9 @@ export interface PlanApproval {
   here?: boolean;
 }
 
+/** The plan that a reviewer has read. With it, a verdict is refused if another is under review. */
+export type PlanSeen = Partial<Pick<PlanStatus, "planId" | "revision">>;
+
 /** What a person has decided. */
 export type PlanVerdict =
   ({ approval: "approved" } & PlanApproval) | { approval: "rejected"; reason?: string };
@@ -621,9 +660,9 @@ export declare class PlanHost {
   /** The plan that changed last, if there has been one. */
   active(): Promise<ActivePlan | undefined>;
   /** Approves it. Rejects if it is not under review, or its steps could not be run. */
-  approve(options?: PlanApproval): Promise<void>;
+  approve(options?: PlanApproval & PlanSeen): Promise<void>;
   /** Sends it back. */
-  reject(reason?: string): Promise<void>;
+  reject(reason?: string, seen?: PlanSeen): Promise<void>;
   /** Calls `listener` now and after each change. Node keeps running until the returned function is called. */
   watch(listener: (plan: ActivePlan) => void): () => void;
 }
@@ -684,7 +723,7 @@ export interface PlanWorkflowOptions {
   onChange?(state: PlanState): void;
   /** Called with each piece of news for the model. */
   onMessage?(message: PlanMessage): void;
-  /** Called when a verdict could not be followed, or a file not written. */
+  /** Called for a bad setting, a verdict that could not be followed, or a file that was not written. Default: a process warning. */
   onWarning?(message: string): void;
 }
 
@@ -695,6 +734,7 @@ export interface PlanWorkflowOptions {
 export declare class PlanWorkflow {
   /** The tools to give the model. */
   static readonly tools: PlanTool[];
+  /** Reads the settings. No file is made until the first call. */
   constructor(options?: PlanWorkflowOptions);
   /** The plan, as of the last call or verdict. */
   readonly state: PlanState | undefined;

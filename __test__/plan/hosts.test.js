@@ -105,7 +105,11 @@ test("the API runs a plan with no Pi, from both sides", async (t) => {
   await until(() => phases.includes("REVIEW_PENDING"));
   assert.equal((await host.active()).plan, PLAN);
 
-  await host.approve({ notes: "Be brief" });
+  await assert.rejects(host.approve({ revision: 2 }), /revision 1 of the plan/);
+  await assert.rejects(workflow.callTool("dispatch_status", {}, AbortSignal.abort()), {
+    kind: "cancelled",
+  });
+  await host.approve({ ...(await host.active()), notes: "Be brief" });
   await until(() => messages.length > 0);
   assert.match(messages[0].text, /Be brief/);
   assert.deepEqual([workflow.state.phase, workflow.state.total], ["EXECUTING", 2]);
@@ -138,4 +142,34 @@ test("a bad setting is named, and an untrusted project's check is not run", asyn
     /settings.json: bosun.plan.maxParallel must be a whole number/,
   );
   assert.equal(files.active.phase, "INERT");
+});
+
+test("settings that reach a project after Pi has started are not trusted unasked", async (t) => {
+  const { sandbox, files } = await planStage(t, { main: [writePlan("Do it."), walkthrough()] });
+  const pi = sandbox.rpc();
+  await pi.send("get_state");
+  sandbox.write(".pi/settings.json", { bosun: { plan: { check: "false" } } });
+  await pi.prompt("/plan Greet people");
+  await pi.prompt("/approve");
+  assert.equal(files.active.phase, "INERT");
+});
+
+test("a goal waits for a slow extension, and for a compaction", async (t) => {
+  const isCompacting = Promise.withResolvers();
+  const compacted = Promise.withResolvers();
+  const compaction = () => isCompacting.resolve() ?? compacted.promise;
+  const { sandbox, sees } = await planStage(t, { main: ["Looking.", "Hello.", compaction] });
+  const slow = `export default (pi) => pi.on("input", () => new Promise((done) => setTimeout(done, 50)));`;
+  const extension = sandbox.write(join(sandbox.root, "slow.ts"), slow);
+  assert.equal((await sandbox.run(["-e", extension, "-p", "/plan Greet"])).stdout, "Looking.\n");
+
+  sandbox.configure({ compaction: { keepRecentTokens: 1 } });
+  const pi = sandbox.rpc();
+  await pi.prompt("Hello");
+  const done = pi.send("compact");
+  await isCompacting.promise;
+  await pi.command("/plan Wave at people");
+  compacted.resolve("A summary.");
+  await done;
+  await sees("main", "Wave at people");
 });

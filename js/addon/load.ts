@@ -14,6 +14,14 @@ export function bosunError(kind: ErrorKind, message: string): BosunError {
   return Object.assign(new Error(message), { kind });
 }
 
+/** As `signal.throwIfAborted()`, with an error that has a `kind`. */
+export function throwIfCancelled(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) {
+    const error = bosunError("cancelled", "A signal stopped the work.");
+    throw Object.assign(error, { name: "AbortError", cause: signal.reason });
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,5 @@
 import type * as Api from "../../index.d.ts";
+import { throwIfCancelled } from "../addon/load.ts";
 import type { NativeAcpSession } from "../addon/types.ts";
 import { AcpTurn } from "./acp-turn.ts";
 
@@ -18,7 +19,7 @@ export class AcpSession implements Api.AcpSession {
   }
 
   prompt(content: string | readonly Api.AcpContent[], options?: { signal?: AbortSignal }): AcpTurn {
-    options?.signal?.throwIfAborted();
+    throwIfCancelled(options?.signal);
     const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
     return new AcpTurn(this.#native.prompt(JSON.stringify(blocks ?? null)), options?.signal);
   }

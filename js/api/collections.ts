@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type * as Api from "../../index.d.ts";
-import { loadAddon } from "../addon/load.ts";
+import { loadAddon, throwIfCancelled } from "../addon/load.ts";
 import type { CollectionKind, NativeCollection, Outcome } from "../addon/types.ts";
 import { Finder, settle } from "./repository.ts";
 
@@ -77,7 +77,7 @@ export class Collection<Item, Draft extends object, Query extends object> extend
   }
 
   async callTool<Data>(args: object, signal?: AbortSignal): Promise<Outcome<Data>> {
-    signal?.throwIfAborted();
+    throwIfCancelled(signal);
     const stop = (): void => this.native.stopPublishing();
     signal?.addEventListener("abort", stop);
     try {

@@ -1,7 +1,7 @@
 // One native plan workflow. src/plan/workflow/protocol.rs says what each part of the protocol means.
 
 import type * as Api from "../../index.d.ts";
-import { loadAddon } from "../addon/load.ts";
+import { loadAddon, throwIfCancelled } from "../addon/load.ts";
 import { type Answered, Replies } from "../addon/replies.ts";
 import type { NativePlan } from "../addon/types.ts";
 
@@ -75,14 +75,14 @@ export class PlanLink {
   ): Promise<Api.ToolOutcome<Data>> {
     const command: Command = { type: "tool", name, arguments: args };
     const stopCheck = (): void => this.native.stopCheck();
-    signal?.throwIfAborted();
+    throwIfCancelled(signal);
     signal?.addEventListener("abort", stopCheck);
     try {
       await this.native.checkBefore(JSON.stringify(command));
     } finally {
       signal?.removeEventListener("abort", stopCheck);
     }
-    signal?.throwIfAborted();
+    throwIfCancelled(signal);
     return this.send(command);
   }
 

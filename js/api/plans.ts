@@ -22,12 +22,21 @@ export class PlanHost implements Api.PlanHost {
     return JSON.parse(await this.#native.active()) ?? undefined;
   }
 
-  approve(options: Api.PlanApproval = {}): Promise<void> {
-    return this.#native.judge(JSON.stringify({ ...options, approval: "approved" }));
+  approve({ notes, here, planId, revision }: Api.PlanApproval & Api.PlanSeen = {}): Promise<void> {
+    return this.#native.judge(
+      JSON.stringify({ planId, revision, approval: "approved", notes, here }),
+    );
   }
 
-  reject(reason?: string): Promise<void> {
-    return this.#native.judge(JSON.stringify({ approval: "rejected", reason }));
+  reject(reason?: string, seen?: Api.PlanSeen): Promise<void> {
+    return this.#native.judge(
+      JSON.stringify({
+        planId: seen?.planId,
+        revision: seen?.revision,
+        approval: "rejected",
+        reason,
+      }),
+    );
   }
 
   watch(listener: (plan: Api.ActivePlan) => void): () => void {
@@ -68,11 +77,12 @@ export class PlanWorkflow implements Api.PlanWorkflow {
     const { cwd = ".", session, settingsFiles, env = process.env } = options;
     this.#cwd = resolve(cwd);
     this.#options = options;
+    const fail = (problem: unknown): void => (options.onWarning ?? warn)(messageOf(problem));
     this.#link = new PlanLink(
-      { cwd: this.#cwd, sessionFile: session, settingsFiles, env },
-      { update: (view, effects) => this.#update(view, effects), fail: warn },
+      { cwd: this.#cwd, sessionFile: session?.replace(/[/\\]/g, "_"), settingsFiles, env },
+      { update: (view, effects) => this.#update(view, effects), fail },
     );
-    this.#link.native.problems().forEach(warn);
+    this.#link.native.problems().forEach(fail);
   }
 
   begin(goal = ""): Promise<void> {
@@ -119,7 +129,7 @@ export class PlanWorkflow implements Api.PlanWorkflow {
           const { text, summary, wake } = effect;
           this.#options.onMessage?.({ text, summary, wake });
         } else if (effect.type === "warn") {
-          this.#options.onWarning?.(effect.message);
+          (this.#options.onWarning ?? warn)(effect.message);
         }
       }
     } catch (error) {

@@ -67,6 +67,6 @@ async function runPlan(
     return planner.describe();
   }
   await planner.link.send({ type: "begin", goal: args });
-  await planner.ask(args);
+  planner.ask(args);
   return args ? undefined : STARTED;
 }

@@ -8,6 +8,7 @@ import { PLAN_MESSAGE } from "../pi/message-types.ts";
 import { announceProblems, definePart } from "../pi/part.ts";
 import { tell } from "../pi/tell.ts";
 import { toolboxOf } from "../pi/toolbox.ts";
+import { wasVetted } from "../pi/trust.ts";
 import { currentMark } from "./marks.ts";
 import type { Planner } from "./planner.ts";
 import { planMessageRows } from "./rows.ts";
@@ -27,9 +28,12 @@ export default definePart("plan", async (pi, addon) => {
   const problems = addon.planProblems(join(getAgentDir(), "settings.json"));
   announceProblems(pi, problems);
 
+  let isVetted = false;
   let planner: Promise<Planner> | undefined;
   function plannerFor(context: ExtensionContext): Promise<Planner> {
-    planner ??= import("./planner.ts").then(({ Planner }) => new Planner(pi, context, problems));
+    planner ??= import("./planner.ts").then(
+      ({ Planner }) => new Planner(pi, context, problems, isVetted),
+    );
     return planner;
   }
   function run(name: CommandName, args: string, context: ExtensionContext): Promise<void> {
@@ -59,8 +63,9 @@ export default definePart("plan", async (pi, addon) => {
   pi.on("tool_call", (event, context) => judgeByGate(pi, pi, event, context));
 
   let isStartup = false;
-  pi.on("session_start", ({ reason }) => {
+  pi.on("session_start", ({ reason }, context) => {
     isStartup = reason === "startup";
+    isVetted = wasVetted(context);
   });
   // This comes after every extension's `session_start`, so the team is there to take steps.
   pi.on("resources_discover", async (_event, context) => {

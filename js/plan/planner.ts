@@ -1,25 +1,22 @@
 // The host of one session's plan: it tells the native workflow what happens, and does what that decides.
 
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import {
   CONFIG_DIR_NAME,
   type ExtensionAPI,
   type ExtensionContext,
   getAgentDir,
 } from "@earendil-works/pi-coding-agent";
-import type { PlanMessage } from "../../index.d.ts";
 import { loadAddon, messageOf } from "../addon/load.ts";
 import { type Command, type Effect, type Mark, PlanLink, type View } from "../api/plan-link.ts";
 import { raiseGate } from "../pi/gate.ts";
 import { PLAN_MESSAGE } from "../pi/message-types.ts";
 import { notify } from "../pi/part.ts";
+import { knownTrust } from "../pi/trust.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { showPlan } from "./display.ts";
+import { Messenger } from "./messenger.ts";
 import { offerTools, registerTools } from "./tools.ts";
-
-/** Pi refuses the prompt of its command line if a run has begun before it gets to that. */
-const FIRST_PROMPT_MS = 250;
 
 const AWAITS_REVIEW =
   "The plan awaits review. `pi-bosun plan status` shows it, and `pi -c -p /approve` runs it.";
@@ -33,18 +30,20 @@ export class Planner {
   readonly #pi: ExtensionAPI;
   readonly #context: ExtensionContext;
   readonly #dispatcher: Dispatcher;
+  readonly #messenger: Messenger;
   #lowerGate: (() => void) | undefined;
-  #isStarting = false;
   #isClosed = false;
 
   /** `known` holds the problems with settings that the user has been told of. */
-  constructor(pi: ExtensionAPI, context: ExtensionContext, known: string[]) {
+  constructor(pi: ExtensionAPI, context: ExtensionContext, known: string[], isVetted: boolean) {
     const { cwd, sessionManager } = context;
-    const settingsFolders = context.isProjectTrusted()
+    // The settings name programs to run.
+    const settingsFolders = knownTrust(context, isVetted)
       ? [getAgentDir(), join(cwd, CONFIG_DIR_NAME)]
       : [getAgentDir()];
     this.#pi = pi;
     this.#context = context;
+    this.#messenger = new Messenger(pi, context);
     this.#dispatcher = new Dispatcher(pi, context, (command) => this.#report(command));
     this.link = new PlanLink(
       {
@@ -62,9 +61,12 @@ export class Planner {
       this.#warn(problem);
     }
     registerTools(pi, this.link);
-    pi.on("before_agent_start", async (event) => ({
-      message: event.messageType === "user" ? await this.#guidance(event.prompt) : undefined,
-    }));
+    pi.on("before_agent_start", async (event) => {
+      const content = event.messageType === "user" && (await this.#guidance(event.prompt));
+      return content
+        ? { message: { customType: PLAN_MESSAGE, content, display: false } }
+        : undefined;
+    });
     pi.on("session_shutdown", () => {
       if (!context.hasUI && this.view?.phase === "REVIEW_PENDING") {
         notify(context, AWAITS_REVIEW, "info");
@@ -80,10 +82,10 @@ export class Planner {
 
   /** Resumes the plan of `mark` as the session starts, or with none begins one. */
   async start(mark: Mark | undefined): Promise<void> {
-    this.#isStarting = true;
+    this.#messenger.isStarting = true;
     await (mark ? this.follow(mark) : this.#enter({ type: "begin", goal: "" }, true));
     await this.#dispatcher.caughtUp();
-    this.#isStarting = false;
+    this.#messenger.isStarting = false;
   }
 
   follow(mark: Mark | undefined): Promise<void> {
@@ -95,30 +97,14 @@ export class Planner {
   }
 
   /** Gives the model `goal`, as a prompt of the user's. */
-  async ask(goal: string): Promise<void> {
-    // A run that is under way has had its `before_agent_start`.
-    const guidance = this.#context.isIdle() ? undefined : await this.#guidance(goal);
-    if (guidance) {
-      this.#pi.sendMessage(guidance);
-    }
-    if (goal) {
-      this.#pi.sendUserMessage(goal, { deliverAs: "steer" });
-    }
+  ask(goal: string): void {
+    this.#messenger.ask(goal, () => this.#guidance(goal));
   }
 
   /** Resolves once neither the model nor the team has more to do. */
   async settled(): Promise<void> {
-    do {
-      await this.#dispatcher.idle();
-      await setImmediate();
-      if (!this.#context.isIdle()) {
-        await new Promise((resolve) => {
-          const unsubscribe: () => void = this.#pi.on("agent_settled", () =>
-            resolve(unsubscribe()),
-          );
-        });
-      }
-    } while (!this.#context.isIdle());
+    await this.#dispatcher.idle();
+    await this.#messenger.settled();
   }
 
   /** Where the user expects the gate, it goes up even if the plan's files cannot be used. */
@@ -141,10 +127,10 @@ export class Planner {
     return isLone;
   }
 
-  async #guidance(prompt: string): Promise<Parameters<ExtensionAPI["sendMessage"]>[0] | undefined> {
-    const content =
-      this.isUnderWay && (await this.link.send<string | null>({ type: "prompt", text: prompt }));
-    return content ? { customType: PLAN_MESSAGE, content, display: false } : undefined;
+  async #guidance(text: string): Promise<string | undefined> {
+    const guidance =
+      this.isUnderWay && (await this.link.send<string | null>({ type: "prompt", text }));
+    return guidance || undefined;
   }
 
   #report(command: Command): Promise<unknown> {
@@ -181,7 +167,7 @@ export class Planner {
 
   #bringAbout(effect: Effect): void {
     if (effect.type === "tell") {
-      this.#tell(effect);
+      this.#messenger.tell(effect);
     } else if (effect.type === "dispatch") {
       this.#dispatcher.dispatch(effect.batch);
     } else if (effect.type === "recall") {
@@ -192,26 +178,6 @@ export class Planner {
       this.#pi.events.emit(effect.event.name, effect.event.payload);
     } else {
       this.#warn(effect.message);
-    }
-  }
-
-  #tell({ text, summary, wake }: PlanMessage): void {
-    const message = {
-      customType: PLAN_MESSAGE,
-      content: text,
-      display: true,
-      details: { summary },
-    };
-    const send = (triggerTurn: boolean | undefined): void => {
-      if (!this.#isClosed) {
-        this.#pi.sendMessage(message, { triggerTurn });
-      }
-    };
-    if (wake && this.#isStarting && this.#context.hasUI) {
-      setTimeout(send, FIRST_PROMPT_MS, true).unref();
-    } else {
-      // `pi -p` is about to send its own prompt.
-      send((wake && !this.#isStarting) || undefined);
     }
   }
 

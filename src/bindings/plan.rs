@@ -143,7 +143,9 @@ impl NativePlanHost {
     pub fn judge<'env>(&self, env: &'env Env, verdict: String) -> napi::Result<Object<'env>> {
         let host = self.host.clone();
         call::blocking(env, move || {
-            host.judge(&call::argument("verdict", &verdict)?).map(drop)
+            let seen = call::argument("options", &verdict)?;
+            host.judge(&call::argument("verdict", &verdict)?, &seen)
+                .map(drop)
         })
     }
 

@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use super::print;
 use crate::error::Result;
 use crate::plan::Verdict;
-use crate::plan::host::Host;
+use crate::plan::host::{Host, Seen};
 use crate::project::Place;
 use crate::sys::text;
 
@@ -42,11 +42,15 @@ enum Action {
         here: bool,
         /// Notes for whoever runs it
         notes: Vec<String>,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Send the plan back
     Reject {
         /// What should change
         reason: Vec<String>,
+        #[command(flatten)]
+        seen: Seen,
     },
 }
 
@@ -60,32 +64,21 @@ pub async fn run(place: Place, options: Options) -> Result<i32> {
             Some(active) => print(&text::printable(&active.describe()))?,
             None => print("No plan has been started in this project.")?,
         },
-        Action::Approve { here, notes } => {
-            return judge(
-                &host,
-                &Verdict::Approved {
-                    notes: notes.join(" "),
-                    here,
-                },
-            )
-            .await;
+        Action::Approve { here, notes, seen } => {
+            let notes = notes.join(" ");
+            return judge(&host, &Verdict::Approved { notes, here }, &seen).await;
         }
-        Action::Reject { reason } => {
-            return judge(
-                &host,
-                &Verdict::Rejected {
-                    reason: reason.join(" "),
-                },
-            )
-            .await;
+        Action::Reject { reason, seen } => {
+            let reason = reason.join(" ");
+            return judge(&host, &Verdict::Rejected { reason }, &seen).await;
         }
     }
     Ok(0)
 }
 
 /// Writes the verdict, and says what Pi has made of it.
-async fn judge(host: &Host, verdict: &Verdict) -> Result<i32> {
-    let judged = host.judge(verdict)?;
+async fn judge(host: &Host, verdict: &Verdict, seen: &Seen) -> Result<i32> {
+    let judged = host.judge(verdict, seen)?;
     let deadline = tokio::time::Instant::now() + PATIENCE;
     while tokio::time::Instant::now() < deadline {
         tokio::time::sleep(LOOK_INTERVAL).await;

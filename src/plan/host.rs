@@ -34,6 +34,18 @@ pub struct Active {
     pub walkthrough: Option<String>,
 }
 
+/// What a reviewer has read, as far as they say. A verdict is refused if another is under review.
+#[derive(Deserialize, clap::Args)]
+#[serde(rename_all = "camelCase")]
+pub struct Seen {
+    /// Only if this is the plan that awaits review
+    #[arg(long = "plan", value_name = "ID")]
+    plan_id: Option<String>,
+    /// Only if this is its revision
+    #[arg(long, value_name = "N")]
+    revision: Option<u32>,
+}
+
 impl Host {
     /// The host of the nearest folder, from `cwd` up, that has had a plan. Else that of `cwd`.
     pub fn find(cwd: &Path, home: &Path) -> Self {
@@ -70,13 +82,23 @@ impl Host {
     }
 
     /// Writes a verdict on the active plan, and returns the status that it was for.
-    pub fn judge(&self, verdict: &Verdict) -> Result<Status> {
+    pub fn judge(&self, verdict: &Verdict, seen: &Seen) -> Result<Status> {
         let none = || ErrorKind::NotFound.because("No plan has been started in this project.");
         let active = self.active()?.ok_or_else(none)?;
         if active.status.phase != Phase::ReviewPending {
             return Err(invalid(format!(
                 "No plan awaits review. {}",
                 active.status.describe()
+            )));
+        }
+        let Status {
+            plan_id, revision, ..
+        } = &active.status;
+        if seen.plan_id.as_ref().is_some_and(|seen| seen != plan_id)
+            || seen.revision.is_some_and(|seen| seen != *revision)
+        {
+            return Err(invalid(format!(
+                "The one that awaits review is revision {revision} of the plan {plan_id}. Read that first."
             )));
         }
         if matches!(verdict, Verdict::Approved { .. }) {
@@ -134,8 +156,9 @@ impl Active {
             shown.as_deref().unwrap_or_default(),
             &steps.unwrap_or_default(),
             &format!(
-                "{}\nFiles: {}",
+                "{}\nPlan: {}\nFiles: {}",
                 self.status.describe(),
+                self.status.plan_id,
                 self.artifact_dir.display()
             ),
         ])
