@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { complete, nameIn, stage } from "../team/support/team.js";
+import { until } from "../harness/wait.js";
+import { complete, HANG, nameIn, stage } from "../team/support/team.js";
 import { Broker, startPi, untilListed } from "./support/broker.js";
 
 async function lead(t, parts, bosun) {
@@ -57,4 +58,19 @@ test("wait ends at the deadline, or with the user's next message", async (t) => 
   await pi.send("prompt", { message: "Hello" });
   await pi.waitFor(({ type }) => type === "turn_start");
   assert.deepEqual((await chat("wait")).inputs, ["Hello"]);
+});
+
+test("a waiting chat hears that the user has stopped the team or the plan", async (t) => {
+  const { pi, chat, start } = await lead(t, { "own-1": [HANG] }, {});
+  const heardAfter = async (command) => {
+    const waiting = chat("wait");
+    await until(async () => !(await pi.send("get_state")).isStreaming);
+    await pi.command(command);
+    return (await waiting).inputs.join();
+  };
+  await start("own");
+  assert.match(await heardAfter("/team stop"), /Dismissed own-1/);
+  await pi.command("/plan");
+  await chat("chat", { text: "Noted." });
+  assert.match(await heardAfter("/plan stop"), /ended plan mode/);
 });

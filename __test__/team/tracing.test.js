@@ -45,6 +45,8 @@ test("a backlog item follows the tasks that name it, once no plan awaits approva
   assert.equal(await after("complete", { id: "Two", report: REPORT }), "in_progress");
   assert.deepEqual(pi.notifications(), ["in_progress", "blocked", "triage", "in_progress"]);
 
+  assert.equal(await after("remove", { id: "Three", force: true }), "triage");
+  await after("instantiate", { name: "Three", backlog: code, status: "in-progress" });
   await pi.command("/plan");
   assert.equal(await after("complete", { id: "Three", report: REPORT }), "in_progress");
   await pi.command("/plan stop");

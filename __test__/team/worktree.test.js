@@ -5,7 +5,17 @@ import { test } from "node:test";
 import { DocsRepository } from "pi-bosun";
 import { until } from "../harness/wait.js";
 import { finishStep, planning, planStage, writePlan } from "../plan/support/plan.js";
-import { bash, complete, HANG, onceSeen, spawn, stage, teammates } from "./support/team.js";
+import {
+  bash,
+  complete,
+  HANG,
+  onceSeen,
+  REPORT,
+  spawn,
+  stage,
+  task,
+  teammates,
+} from "./support/team.js";
 
 const ISOLATED = { isolation: "worktree" };
 const write = (path, content) => ({ tool: "write", input: { path, content } });
@@ -35,6 +45,8 @@ test("an isolated teammate starts from the user's files, shares the docs, and it
       "builder-1": [
         bash("cat shared.txt .env"),
         () => write(join(sandbox.project, "made.txt"), "astray"),
+        bash("git stash pop"),
+        write(".env", "KEY=2"),
         write("made.txt", "made"),
         { tool: "docs", input: { action: "instantiate", title: "From the worktree" } },
         async () => {
@@ -58,6 +70,11 @@ test("an isolated teammate starts from the user's files, shares the docs, and it
   assert.equal(stderr, "");
   assert.equal(resultsOf("builder-1")[0], "unstaged\nKEY=1\n");
   assert.match(resultsOf("builder-1")[1], /worktree of your own. Change .*worktrees.*made.txt/);
+  assert.match(
+    resultsOf("builder-1").slice(2, 4).join(),
+    /stash is the user's.*Git ignores that file/,
+  );
+  assert.deepEqual(worktreesOf(sandbox), []);
   assert.deepEqual([seen, resultsOf("scout-1")[0]], [[false, 1], "made"]);
   assert.equal(sandbox.read("made.txt"), "made");
   assert.equal(
@@ -86,7 +103,8 @@ test("on a conflict the user's files stay, and the branch with the work is repor
   );
 
   await pi.idle();
-  parts.main.push(teammates("dismiss", { teammateId: "worker-1", force: true }));
+  const forced = { id: "worker-1: Edit", report: REPORT, force: true };
+  parts.main.push(task("complete", forced), teammates("dismiss", { teammateId: "worker-1" }));
   await pi.prompt("Let it go");
   await until(() =>
     pi.notifications().some((text) => text.includes(`kept on the branch ${branch}`)),

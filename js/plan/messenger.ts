@@ -36,7 +36,9 @@ export class Messenger {
       display: true,
       details: { summary },
     };
-    const triggerTurn = wake && (this.#context.hasUI || !this.isStarting) ? true : undefined;
+    // A chat may be waiting, and hears only what starts a run.
+    const wakes = wake || this.#context.model?.provider === "chappie";
+    const triggerTurn = wakes && (this.#context.hasUI || !this.isStarting) ? true : undefined;
     const delay = triggerTurn && this.isStarting ? FIRST_PROMPT_MS : 0;
     this.#enqueue(() => this.#pi.sendMessage(message, { triggerTurn }), delay);
   }

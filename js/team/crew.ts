@@ -15,12 +15,11 @@ import { config } from "../sdk/session.ts";
 import { PipaStore } from "../sdk/store.ts";
 import type { PipaApi } from "../sdk/types.ts";
 import { availableModels, modelName } from "./models.ts";
-import type { Command, Effect, Mail, Reply, View } from "./protocol.ts";
+import type { Command, Effect, Mail, Reply, View, Worktree } from "./protocol.ts";
 import { LEFT_AT_WORK } from "./repositories.ts";
 import { Seat, USAGE_KIND } from "./seat.ts";
 import { endProcessesOf, TeammateSession } from "./teammate-session.ts";
-
-import { leaseOn } from "./worktree.ts";
+import { Worktrees } from "./worktree.ts";
 
 /** The longest delay that `setTimeout` takes. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
@@ -30,6 +29,7 @@ export class Crew {
   readonly pi: ExtensionAPI;
   readonly main: PipaApi;
   readonly teammates: Map<string, TeammateSession> = new Map();
+  readonly worktrees: Worktrees = new Worktrees();
   /** Fires `change` whenever anything may have changed. */
   readonly changes: EventTarget = new EventTarget();
   /** Whether any teammate is at work. */
@@ -111,7 +111,7 @@ export class Crew {
 
   warn(problem: string): void {
     if (!this.isClosed) {
-      notify(this.main.context, `pi-bosun: ${loadAddon().printable(problem)}`, "warning");
+      this.#show(problem);
     }
   }
 
@@ -224,8 +224,7 @@ export class Crew {
     } else if (effect.type === "setModel") {
       teammate?.setModel(effect.model);
     } else if (effect.type === "end") {
-      const lease = teammate?.lease ?? leaseOn(effect.worktree);
-      this.#end(id, lease && (() => lease.close()));
+      this.#end(id, effect.worktree);
     } else if (effect.type === "warn") {
       this.warn(effect.message);
     } else {
@@ -237,16 +236,15 @@ export class Crew {
     return id === this.main.sessionId ? this.#mainSeat : this.teammates.get(id)?.seat;
   }
 
-  /** `release` deals with its worktree, and says what is kept of that. */
-  #end(id: string, release: (() => Promise<string | null>) | undefined): void {
-    const teammate = this.teammates.get(id);
+  #end(id: string, worktree: Worktree | null): void {
+    // One that has no session here may have left processes behind in a Pi that was killed.
+    const gone = this.teammates.get(id)?.end() ?? endProcessesOf(id);
     this.teammates.delete(id);
     const end = async (): Promise<void> => {
-      // One that has no session here may have left processes behind in a Pi that was killed.
-      await (teammate?.end() ?? endProcessesOf(id));
-      const leftovers = await release?.();
+      const leftovers = worktree && (await this.worktrees.close(worktree, gone));
+      await gone;
       if (leftovers && this.isClosed) {
-        notify(this.main.context, `pi-bosun: ${loadAddon().printable(leftovers)}`, "warning");
+        this.#show(leftovers);
       }
       await this.report(this.main.sessionId, { type: "ended", teammate: id, leftovers });
     };
@@ -264,11 +262,16 @@ export class Crew {
     this.isBusy = false;
     clearTimeout(this.#timer);
     this.changes.dispatchEvent(new Event("change"));
-    // A parent's worktree stays, as those under it work there too and may be woken first.
-    const parents = [...this.teammates.values()].map(({ identity }) => identity.parentSessionId);
-    for (const [id, { lease }] of this.teammates) {
-      this.#end(id, lease && !parents.includes(id) ? () => lease.park() : undefined);
+    for (const id of this.teammates.keys()) {
+      this.#end(id, null);
     }
-    await Promise.allSettled([this.#replies.last, this.ended()]);
+    const gone = Promise.allSettled([this.#replies.last, this.ended()]);
+    for (const leftovers of await this.worktrees.parkAll(gone)) {
+      this.#show(leftovers);
+    }
+  }
+
+  #show(problem: string): void {
+    notify(this.main.context, `pi-bosun: ${loadAddon().printable(problem)}`, "warning");
   }
 }

@@ -137,11 +137,14 @@ function compose(pi: ExtensionAPI, crew: Crew, { identity, seat }: TeammateSessi
     if (identity.isStopping) {
       return undefined;
     }
-    const { action, path } = Object(input);
+    const [action, path, command] = ["action", "path", "command"]
+      .map((key) => Object(input)[key])
+      .map((value) => (typeof value === "string" ? value : undefined));
     const call = {
       tool: toolName,
-      action: typeof action === "string" ? action : undefined,
-      path: typeof path === "string" ? path : undefined,
+      action,
+      path,
+      command,
       isReadOnly: isReadOnly(pi, toolName),
     };
     const reason = await crew.send<string | null>(identity.id, { type: "toolCall", ...call });

@@ -8,7 +8,14 @@ export type Ending = "tools" | "reply" | "error" | "aborted";
 export type Command =
   | { type: "task"; arguments: object }
   | { type: "teammates"; arguments: object; surroundings: object }
-  | { type: "toolCall"; tool: string; action?: string; path?: string; isReadOnly: boolean }
+  | {
+      type: "toolCall";
+      tool: string;
+      action?: string;
+      path?: string;
+      command?: string;
+      isReadOnly: boolean;
+    }
   | ({
       type: "turnEnded";
       ending: Ending;
@@ -38,7 +45,7 @@ export type Effect = { id: string } & (
   | { type: "deliver"; mail: Mail }
   | { type: "answer"; ticket: string; mail: Mail }
   | { type: "setModel"; model: string }
-  | { type: "end"; worktree: object | null }
+  | { type: "end"; worktree: Worktree | null }
   | { type: "warn"; message: string }
   | { type: "interrupt" | "compact" }
 );
@@ -55,13 +62,17 @@ export interface Mail {
   ids: string[];
 }
 
+export interface Worktree {
+  path: string;
+}
+
 export interface Launch {
   name: string;
   parentSessionId: string;
   depth: number;
   folder: string;
   cwd: string;
-  worktree: object | null;
+  worktrees: Worktree[];
   setup: string | null;
   model: string;
   prompt: string;

@@ -3,14 +3,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentSession } from "@earendil-works/pi-coding-agent";
 import { loadAddon, messageOf } from "../addon/load.ts";
-import type { NativeWorktree } from "../addon/types.ts";
 import { lazily } from "../pi/lazy.ts";
 import type { PipaSessionIdentity } from "../sdk/types.ts";
 import type { Crew } from "./crew.ts";
 import { findModel } from "./models.ts";
 import type { Launch, Mail } from "./protocol.ts";
 import { Seat } from "./seat.ts";
-import { leaseOn } from "./worktree.ts";
 
 /** How long each step of stopping may take. A provider or a tool may ignore its abort. */
 const PATIENCE_MS = 1500;
@@ -21,7 +19,6 @@ export const PROCESS_MARK = "PI_BOSUN_TEAMMATE";
 export class TeammateSession {
   readonly seat: Seat;
   readonly identity: PipaSessionIdentity;
-  readonly lease: NativeWorktree | undefined;
   session: AgentSession | undefined;
 
   readonly #crew: Crew;
@@ -35,7 +32,6 @@ export class TeammateSession {
     this.#launch = launch;
     this.identity = { id, role: "subagent", name, parentSessionId, depth, isStopping: false };
     this.seat = new Seat(crew, id);
-    this.lease = leaseOn(launch.worktree);
   }
 
   deliver(mail: Mail): void {
@@ -44,7 +40,7 @@ export class TeammateSession {
     this.#step(async () => {
       await this.#crew.takeTurn();
       if (!this.session && !this.identity.isStopping) {
-        await this.lease?.open(this.#launch.setup);
+        await this.#crew.worktrees.open(this.#launch);
         const { openSession } = await lazily(() => import("./open-session.ts"));
         this.session = await openSession(this.#crew, this, this.#launch);
       }
@@ -83,7 +79,6 @@ export class TeammateSession {
     this.identity.isStopping = true;
     this.seat.interrupt();
     this.seat.detach();
-    this.lease?.stop();
     await this.caughtUp();
     const { session } = this;
     if (session) {

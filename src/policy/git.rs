@@ -1,6 +1,8 @@
 //! The uses of Git that lose work.
 
-use super::shell::{GIT_VALUED_OPTIONS, Options, Word, is_listed};
+use std::path::Path;
+
+use super::shell::{self, GIT_VALUED_OPTIONS, Options, Word, is_listed};
 
 const REWRITES_REMOTE: &str = "it can overwrite or delete commits on the remote. \
     Push new commits without force, or ask the user to do it.";
@@ -60,6 +62,21 @@ pub fn objection(arguments: &[Word]) -> Option<&'static str> {
     is_refused
         .then_some(objection)
         .or(options.has("--force").then_some(FORCES))
+}
+
+/// Whether a Bash line would change git's stash.
+pub fn uses_stash(line: &str, cwd: &Path, home: &Path) -> bool {
+    let invocations = shell::invocations(line, cwd, home).unwrap_or_default();
+    invocations
+        .iter()
+        .filter(|invocation| invocation.program() == "git")
+        .any(|invocation| {
+            let (_, command) = Options::leading(invocation.arguments(), GIT_VALUED_OPTIONS);
+            let options = Options::anywhere(command, "");
+            options.starts_with("stash")
+                && !options.starts_with("stash list")
+                && !options.starts_with("stash show")
+        })
 }
 
 /// The options whose value could be mistaken for an option or a path.

@@ -15,4 +15,5 @@ mod writes;
 #[cfg(test)]
 mod tests;
 
+pub use git::uses_stash;
 pub use guard::{CommandPolicy, Guard};

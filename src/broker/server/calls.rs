@@ -207,6 +207,16 @@ impl Call {
         loop {
             let look = |state: &mut State| match state.sessions.get(&session) {
                 _ if state.has_news(&chat, &session) => Some(Waited::Enough),
+                // Another chat's wait may be ending the turn already.
+                Some(_)
+                    if state
+                        .ledger
+                        .unfinished()
+                        .values()
+                        .any(|accepted| accepted.session == session) =>
+                {
+                    None
+                }
                 Some(session) => session.is_ready().then_some(Waited::TurnIsOpen),
                 None => Some(Waited::Enough),
             };

@@ -103,6 +103,7 @@ impl Workflow {
             jobs: steps.into_iter().map(job).collect(),
             briefing: guidance::briefing(&self.state),
             reports,
+            backlog: self.state.backlog.clone(),
             limits: self.settings.limits.clone(),
             after_success: guidance::AFTER_SUCCESS.to_owned(),
             after_failure: guidance::AFTER_FAILURE.to_owned(),

@@ -22,6 +22,8 @@ pub struct Batch {
     pub briefing: String,
     /// The folder that gets each step's report, under [`report_name`].
     pub reports: PathBuf,
+    /// The backlog item that the plan carries out.
+    pub backlog: Option<String>,
     /// How they are run.
     pub limits: Limits,
     /// What the main agent is told to do once all are done.

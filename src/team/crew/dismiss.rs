@@ -83,7 +83,7 @@ impl Crew {
             let text = self.dismiss(&main, &id, "The user stopped it.", true)?.text;
             // The main agent is not to start its work again because the user has just ended it.
             let kind = if parent == main {
-                Kind::Aside
+                self.quietly()
             } else {
                 Kind::Urgent
             };

@@ -1,6 +1,7 @@
 //! Choosing a teammate's model, and moving it to another.
 
 use super::Crew;
+use super::inbox::Kind;
 use super::protocol::{Effect, Surroundings};
 use crate::error::{Result, invalid};
 use crate::team::config::CyclingEvent;
@@ -10,6 +11,23 @@ use crate::team::roles::Role;
 const ERRORS_PER_MODEL: usize = 3;
 
 impl Crew {
+    /// Takes in what the session `id` says of the models.
+    pub(super) fn note_models(&mut self, id: &str, around: &mut Surroundings) {
+        self.models = std::mem::take(&mut around.models);
+        if self.roster.is_main(id) {
+            self.roster[id].record.model = around.model.clone().unwrap_or_default();
+        }
+    }
+
+    /// How the main agent is told what calls for no action. A chat is woken all the same, since it
+    /// may be waiting, and hears nothing otherwise.
+    pub(super) fn quietly(&self) -> Kind {
+        match is_chat(&self.roster.main().record.model) {
+            true => Kind::Urgent,
+            false => Kind::Aside,
+        }
+    }
+
     /// The model of a new teammate: its role's, one of the cycle, the default, or its parent's.
     pub(super) fn model_for(&self, role: &Role, around: &Surroundings) -> Result<String> {
         let resolve = |wanted: &String, source: &str| {
@@ -25,7 +43,7 @@ impl Crew {
         match (self.free_model(""), &self.config.default_model) {
             (Some(model), _) => Ok(model),
             (None, Some(wanted)) => resolve(wanted, "bosun.team.defaultModel"),
-            (None, None) => around.model.clone().filter(|model| can_run_teammate(model)).ok_or_else(|| {
+            (None, None) => around.model.clone().filter(|model| !is_chat(model)).ok_or_else(|| {
                 invalid(format!(
                     "A teammate cannot use this session's model. Give the role {} a `model`, or set bosun.team.defaultModel in Pi's settings.",
                     role.name
@@ -41,7 +59,7 @@ impl Crew {
                 .split_once('/')
                 .is_some_and(|(_, id)| id.eq_ignore_ascii_case(name))
         };
-        let usable = || self.models.iter().filter(|model| can_run_teammate(model));
+        let usable = || self.models.iter().filter(|model| !is_chat(model));
         let exact = usable().find(|model| model.eq_ignore_ascii_case(name));
         exact.or_else(|| usable().find(has_id))
     }
@@ -136,7 +154,7 @@ impl Crew {
     }
 }
 
-/// A chat drives the one session that it is paired with.
-fn can_run_teammate(model: &str) -> bool {
-    !model.starts_with("chappie/")
+/// A chat drives the one session that it is paired with, and so no teammate.
+fn is_chat(model: &str) -> bool {
+    model.starts_with("chappie/")
 }

@@ -108,6 +108,7 @@ pub struct ToolCall {
     pub(super) tool: String,
     pub(super) action: Option<String>,
     pub(super) path: Option<String>,
+    pub(super) command: Option<String>,
     /// What the tool says of itself.
     pub(super) is_read_only: bool,
 }
@@ -203,8 +204,8 @@ pub struct Launch {
     pub(super) depth: usize,
     pub(super) folder: PathBuf,
     pub(super) cwd: PathBuf,
-    /// To be opened before its session, with the command `setup`.
-    pub(super) worktree: Option<Worktree>,
+    /// To be opened in this order before its session, each with the command `setup`.
+    pub(super) worktrees: Vec<Worktree>,
     pub(super) setup: Option<String>,
     pub(super) model: String,
     #[serde(flatten)]

@@ -152,7 +152,7 @@ impl Crew {
             return self.fail(id, &limit);
         }
         self.cycle_if_in_use(id);
-        let cwd = self.cwd_of(id).to_owned();
+        let (cwd, worktrees) = (self.cwd_of(id).to_owned(), self.worktrees_for(id));
         let member = &mut self.roster[id];
         member.state = State::Running;
         member.active_at = self.now;
@@ -163,7 +163,7 @@ impl Crew {
                 depth: member.record.depth,
                 folder: member.folder.clone(),
                 cwd,
-                worktree: member.record.worktree.clone(),
+                worktrees,
                 setup: self.config.worktree_setup.clone(),
                 model: member.record.model.clone(),
                 brief: member.record.brief.clone(),

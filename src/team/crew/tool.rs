@@ -52,7 +52,7 @@ impl Crew {
         mut around: Surroundings,
     ) -> Result<Outcome> {
         let mut given = Arguments::new(arguments, ACTIONS)?;
-        self.models = std::mem::take(&mut around.models);
+        self.note_models(id, &mut around);
         match given.action {
             "instantiate" => self.instantiate(id, given, &around),
             "chat" | "send-inbox" => self.write(id, given, &around),

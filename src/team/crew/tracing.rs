@@ -14,7 +14,11 @@ impl Crew {
             .filter_map(|task| task.backlog.as_ref())
         {
             let status = match (status_of(code, before), status_of(code, after)) {
-                (was, is) if was == is => continue,
+                (was, is) if was == is || self.is_plans_item(code) => continue,
+                // What is left is completed only because the rest was given up.
+                (_, Some(ItemStatus::Done)) if is_any_given_up(code, before, after) => {
+                    ItemStatus::Triage
+                }
                 (_, Some(status)) => status,
                 // Clearing away a completed task does not undo its work.
                 (Some(ItemStatus::Done), None) => continue,
@@ -57,4 +61,18 @@ fn status_of(code: &str, tasks: &[Task]) -> Option<ItemStatus> {
     } else {
         Some(ItemStatus::InProgress)
     }
+}
+
+fn is_any_given_up(code: &str, before: &[Task], after: &[Task]) -> bool {
+    let is_for_item = |task: &&Task| task.backlog.as_deref() == Some(code);
+    let mut open = before
+        .iter()
+        .filter(is_for_item)
+        .filter(|task| task.is_open());
+    open.any(|task| {
+        !after
+            .iter()
+            .filter(is_for_item)
+            .any(|kept| kept.id == task.id)
+    })
 }

@@ -107,7 +107,7 @@ impl Board<'_> {
     }
 
     /// Writes the report and completes a task. `force` waives all but a hard dependency.
-    /// Work that cannot be applied leaves it stopped.
+    /// Work that cannot be applied leaves it stopped. With `force`, none is applied.
     pub fn complete(&mut self, index: usize, report: &Report, force: bool) -> Result<()> {
         let task = &self.tasks[index];
         if !task.is_owned_by(self.caller) {
@@ -138,7 +138,7 @@ impl Board<'_> {
         }
         let path = report.path(task)?;
         // Its report comes after this, since a plan takes a report as proof that a step is done.
-        if let Err(refusal) = self.people.hand_in(task) {
+        if !force && let Err(refusal) = self.people.hand_in(task) {
             let task = &mut self.tasks[index];
             task.status = Status::Stopped;
             task.pause_reason = Some(format!("{refusal}\nIts report:\n{}", report.text));

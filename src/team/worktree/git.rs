@@ -10,20 +10,27 @@ use tempfile::TempDir;
 use crate::error::{Error, ErrorKind, IoContext, Result};
 use crate::sys::text;
 
+pub const GITLINK_MODE: &str = "160000";
 /// The first with `merge-tree --write-tree`.
 const OLDEST_VERSION: (u32, u32) = (2, 38);
-const GITLINK_MODE: &str = "160000";
+/// Keeps a command line within what Windows takes.
+const PATHS_PER_COMMAND: usize = 100;
 
 /// One checkout, by its top folder.
 pub struct Checkout<'a>(pub &'a Path);
 
-/// A checkout's files at one moment, uncommitted changes included.
-pub struct Picture<'a> {
-    /// The tree that holds them.
-    pub tree: String,
-    checkout: &'a Checkout<'a>,
-    /// Holds an index of our own, which matches `tree`.
-    scratch: TempDir,
+/// What comes of merging two trees.
+pub enum Merged {
+    Tree(String),
+    /// With the paths that both have changed.
+    Conflict(Vec<String>),
+}
+
+/// What to do about a file that git cannot take, such as one that cannot be read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Misfits {
+    Fail,
+    LeaveOut,
 }
 
 /// The top of the checkout that `folder` is in, and the way down from there.
@@ -43,21 +50,25 @@ pub fn locate(folder: &Path) -> Result<(PathBuf, PathBuf)> {
     Ok((top.into(), git.run(&["rev-parse", "--show-prefix"])?.into()))
 }
 
-impl<'a> Checkout<'a> {
+impl Checkout<'_> {
     /// Runs git, and returns what it printed.
     pub fn run(&self, args: &[&str]) -> Result<String> {
         succeed(self.command(), args)
     }
 
-    /// The object that `name` means, if there is one.
-    pub fn find(&self, name: &str) -> Result<Option<String>> {
-        let args = ["rev-parse", "--verify", "--quiet", name];
-        let output = start(self.command(), &args)?;
+    /// The same for a command whose exit code 1 means "no".
+    pub fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+        let output = start(self.command(), args)?;
         match output.status.code() {
             Some(0) => Ok(Some(printed(&output))),
             Some(1) => Ok(None),
-            _ => Err(failure(&args, &output)),
+            _ => Err(failure(args, &output)),
         }
+    }
+
+    /// The object that `name` means, if there is one.
+    pub fn find(&self, name: &str) -> Result<Option<String>> {
+        self.ask(&["rev-parse", "--verify", "--quiet", name])
     }
 
     /// Runs `git worktree`, which fails if it meets a worktree that another is making or removing.
@@ -67,22 +78,23 @@ impl<'a> Checkout<'a> {
         self.run(&[&["worktree"], args].concat()).map(drop)
     }
 
-    pub fn picture(&'a self) -> Result<Picture<'a>> {
-        let scratch = TempDir::new().while_trying_to("create", &std::env::temp_dir())?;
+    /// The tree of its files as they are now, uncommitted changes included.
+    pub fn picture(&self, misfits: Misfits) -> Result<String> {
+        let scratch = scratch_folder()?;
         let index = self
             .0
             .join(self.run(&["rev-parse", "--git-path", "index"])?);
         if index.exists() {
             copy_index(&index, &scratch.path().join("index")).while_trying_to("copy", &index)?;
         }
-        let mut picture = Picture {
-            tree: String::new(),
-            checkout: self,
-            scratch,
-        };
-        picture.run(&["add", "--all"])?;
-        picture.tree = picture.run(&["write-tree"])?;
-        Ok(picture)
+        let args = ["add", "--all", "--sparse", "--ignore-errors"];
+        let output = start(self.with_index_in(&scratch), &args)?;
+        match (output.status.code(), misfits) {
+            (Some(0), _) | (Some(1), Misfits::LeaveOut) => {
+                succeed(self.with_index_in(&scratch), &["write-tree"])
+            }
+            _ => Err(failure(&args, &output)),
+        }
     }
 
     pub fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
@@ -92,13 +104,84 @@ impl<'a> Checkout<'a> {
         self.run(&args)
     }
 
+    /// Merges what two trees have each changed since the commit `base`. No file is touched.
+    pub fn merge(&self, base: &str, ours: &str, theirs: &str) -> Result<Merged> {
+        let (ours, theirs) = (
+            self.commit(ours, &[base], "Ours")?,
+            self.commit(theirs, &[base], "Theirs")?,
+        );
+        let args = [
+            "merge-tree",
+            "--write-tree",
+            "--name-only",
+            "--no-messages",
+            "-z",
+            &ours,
+            &theirs,
+        ];
+        let output = start(self.command(), &args)?;
+        let listing = printed(&output);
+        let mut fields = listing.split_terminator('\0').map(str::to_owned);
+        match (output.status.code(), fields.next()) {
+            (Some(0), Some(tree)) => Ok(Merged::Tree(tree)),
+            (Some(1), Some(_)) => Ok(Merged::Conflict(fields.collect())),
+            _ => Err(failure(&args, &output)),
+        }
+    }
+
+    /// Writes these files of `tree` under `folder`, as git would check them out here.
+    pub fn export(&self, tree: &str, paths: &[&Path], folder: &Path) -> Result<()> {
+        let scratch = scratch_folder()?;
+        succeed(
+            self.with_index_in(&scratch),
+            &["read-tree", "--no-sparse-checkout", tree],
+        )?;
+        let prefix = format!("--prefix={}/", folder.display());
+        for chunk in paths.chunks(PATHS_PER_COMMAND) {
+            let mut args = vec![
+                "checkout-index",
+                "--ignore-skip-worktree-bits",
+                &prefix,
+                "--",
+            ];
+            args.extend(chunk.iter().filter_map(|path| path.to_str()));
+            succeed(self.with_index_in(&scratch), &args)?;
+        }
+        Ok(())
+    }
+
+    /// The submodules and other repositories in `tree`.
+    pub fn repositories_in(&self, tree: &str) -> Result<Vec<PathBuf>> {
+        let listing = self.run(&["ls-tree", "-r", "-d", "-z", tree])?;
+        let entries = listing
+            .split_terminator('\0')
+            .filter(|entry| entry.starts_with(GITLINK_MODE));
+        Ok(entries
+            .filter_map(|entry| Some(entry.split_once('\t')?.1.into()))
+            .collect())
+    }
+
+    fn with_index_in(&self, scratch: &TempDir) -> Command {
+        let mut command = self.command();
+        command.env("GIT_INDEX_FILE", scratch.path().join("index"));
+        command
+    }
+
     fn command(&self) -> Command {
         let mut command = Command::new("git");
         // The user's hooks are for the user's commits.
+        let settings = [
+            "-c",
+            "core.hooksPath=/dev/null",
+            "-c",
+            "submodule.recurse=false",
+            "-c",
+            "core.safecrlf=false",
+        ];
         command
             .arg("-C")
             .arg(self.0)
-            .args(["-c", "core.hooksPath=/dev/null"])
+            .args(settings)
             .stdin(Stdio::null());
         // Pi may itself have been started by a hook.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
@@ -112,84 +195,8 @@ impl<'a> Checkout<'a> {
     }
 }
 
-impl Picture<'_> {
-    /// Brings into these files what has changed from the commit `base` to the tree `changed`.
-    /// Returns the paths that are in the way, and if there are any, changes nothing.
-    pub fn merge_in(&self, base: &str, changed: &str) -> Result<Vec<String>> {
-        let git = self.checkout;
-        let ours = git.commit(&self.tree, &[base], "Ours")?;
-        let theirs = git.commit(changed, &[base], "Theirs")?;
-        let args = [
-            "merge-tree",
-            "--write-tree",
-            "--name-only",
-            "--no-messages",
-            "-z",
-            &ours,
-            &theirs,
-        ];
-        let output = start(git.command(), &args)?;
-        let listing = printed(&output);
-        let mut fields = listing.split_terminator('\0');
-        let merged = fields.next().unwrap_or_default();
-        let clashes = match output.status.code() {
-            Some(0) => self.unsafe_paths(merged)?,
-            Some(1) if !merged.is_empty() => {
-                let paths: Vec<String> = fields.map(str::to_owned).collect();
-                // A clash between renamed folders names no file.
-                if paths.is_empty() {
-                    vec!["a renamed folder".to_owned()]
-                } else {
-                    paths
-                }
-            }
-            _ => return Err(failure(&args, &output)),
-        };
-        if clashes.is_empty() {
-            // It refuses, before it writes anything, if a file has changed since this picture.
-            self.run(&["read-tree", "-m", "-u", &self.tree, merged])?;
-        }
-        Ok(clashes)
-    }
-
-    /// What git would get wrong on the way to `merged`: it writes over ignored files, and leaves
-    /// out the files of a repository inside this one.
-    fn unsafe_paths(&self, merged: &str) -> Result<Vec<String>> {
-        let listing = self.run(&["diff-tree", "-r", "-z", "--no-renames", &self.tree, merged])?;
-        let fields: Vec<&str> = listing.split_terminator('\0').collect();
-        let changes = || {
-            fields
-                .chunks_exact(2)
-                .map(|change| (change[0], Path::new(change[1])))
-        };
-        let removed: foldhash::HashSet<&Path> = changes()
-            .filter(|(how, _)| how.ends_with('D'))
-            .map(|(_, path)| path)
-            .collect();
-        let found = |path: &Path| self.checkout.0.join(path).symlink_metadata().ok();
-        let is_taken = |path: &Path| {
-            let is_file = |above: &Path| {
-                !removed.contains(above) && found(above).is_some_and(|found| !found.is_dir())
-            };
-            let above = path.ancestors().skip(1);
-            found(path).is_some() || above.filter(|above| above.parent().is_some()).any(is_file)
-        };
-        let is_unsafe = |(how, path): &(&str, &Path)| {
-            let modes = how.trim_start_matches(':').split(' ').take(2);
-            modes.into_iter().any(|mode| mode == GITLINK_MODE)
-                || (how.ends_with('A') && is_taken(path))
-        };
-        Ok(changes()
-            .filter(is_unsafe)
-            .map(|(_, path)| path.display().to_string())
-            .collect())
-    }
-
-    fn run(&self, args: &[&str]) -> Result<String> {
-        let mut command = self.checkout.command();
-        command.env("GIT_INDEX_FILE", self.scratch.path().join("index"));
-        succeed(command, args)
-    }
+fn scratch_folder() -> Result<TempDir> {
+    TempDir::new().while_trying_to("write in", &std::env::temp_dir())
 }
 
 /// The copy spares git reading every file. It keeps the time, by which git tells what it can trust.
@@ -221,13 +228,10 @@ fn printed(output: &Output) -> String {
 }
 
 fn failure(args: &[&str], output: &Output) -> Error {
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    let cause = complaint
-        .lines()
-        .find(|line| line.starts_with("error") || line.starts_with("fatal"));
+    let complaint = String::from_utf8_lossy(&output.stderr).replace('\n', " ");
     ErrorKind::Io.because(format!(
         "git {} failed: {}",
         args[0],
-        text::headline(cause.unwrap_or(&complaint))
+        text::excerpt(complaint.trim(), 400)
     ))
 }

@@ -58,7 +58,7 @@ impl Lease {
                 )));
             }
         }
-        self.with(|worktree| worktree.mark_base("Set up")).await
+        self.with(Worktree::end_set_up).await
     }
 
     /// Ends a set-up that is running.

@@ -45,7 +45,7 @@ impl Project {
         let worktree = Worktree::plan(&self.top, self.home.path(), "worker-1").unwrap();
         worktree.create().unwrap();
         write(&worktree.cwd, "made-by-setup", "");
-        worktree.mark_base("Set up").unwrap();
+        worktree.end_set_up().unwrap();
         worktree
     }
 
@@ -184,9 +184,9 @@ fn a_later_task_starts_from_the_files_as_they_are_by_then() {
         assert_eq!(seen, [round, round, ""]);
         assert!(!worktree.has_work().unwrap());
     }
-    write(&project.top, "lines", "the user's");
+    project.git(&["checkout", "lines"]);
     worktree.catch_up().unwrap();
-    assert_eq!(read(&worktree.cwd, "lines"), "the user's");
+    assert_eq!(read(&worktree.cwd, "lines"), LINES);
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn a_subfolder_of_a_repository_with_no_commit_will_do() {
     fs::create_dir(&subfolder).unwrap();
     let worktree = Worktree::plan(&subfolder, project.home.path(), "worker-1").unwrap();
     worktree.create().unwrap();
-    worktree.mark_base("Set up").unwrap();
+    worktree.end_set_up().unwrap();
     write(&worktree.cwd, "file", "work");
     worktree.hand_in("Work").unwrap();
     assert_eq!(read(&subfolder, "file"), "work");
@@ -209,4 +209,126 @@ fn a_subfolder_of_a_repository_with_no_commit_will_do() {
             .message
             .contains("not a git repository")
     );
+}
+
+#[test]
+fn a_folder_may_become_a_file_and_a_file_a_folder() {
+    let project = Project::new();
+    write(&project.top, "folder/deep/file", "");
+    let worktree = project.worktree();
+    fs::remove_dir_all(worktree.cwd.join("folder")).unwrap();
+    fs::remove_file(worktree.cwd.join("old")).unwrap();
+    for name in ["folder", "old/file"] {
+        write(&worktree.cwd, name, name);
+    }
+    worktree.hand_in("Work").unwrap();
+    assert_eq!(
+        ["folder", "old/file"].map(|name| read(&project.top, name)),
+        ["folder", "old/file"]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_line_ends_and_modes_are_kept() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = Project::new();
+    project.git(&["config", "core.autocrlf", "input"]);
+    write(&project.top, "lines", "1\r\n2\r\n");
+    let set_mode =
+        |path: PathBuf, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+    set_mode(project.top.join("lines"), 0o600);
+    let worktree = project.worktree();
+    write(&worktree.cwd, "lines", "1\ntwo\n");
+    set_mode(worktree.cwd.join("old"), 0o755);
+    std::os::unix::fs::symlink("lines", worktree.cwd.join("link")).unwrap();
+    worktree.hand_in("Work").unwrap();
+
+    let mode = |name| {
+        project
+            .top
+            .join(name)
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777
+    };
+    assert_eq!(
+        (
+            read(&project.top, "link"),
+            mode("lines"),
+            mode("old") & 0o100
+        ),
+        ("1\r\ntwo\r\n".to_owned(), 0o600, 0o100)
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_filter_that_strips_or_fails_costs_the_user_nothing() {
+    for (key, command) in [("clean", "grep -v output"), ("smudge", "false")] {
+        let project = Project::new();
+        write(&project.top, ".gitattributes", "notebook filter=odd\n");
+        write(&project.top, "notebook", "code\noutput\n");
+        for (key, value) in [("clean", "cat"), ("smudge", "cat"), ("required", "true")] {
+            project.git(&["config", &format!("filter.odd.{key}"), value]);
+        }
+        if key == "clean" {
+            project.git(&["config", "filter.odd.clean", command]);
+        }
+        let worktree = project.worktree();
+        project.git(&["config", &format!("filter.odd.{key}"), command]);
+        for name in ["lines", "notebook"] {
+            write(&worktree.cwd, name, "new\n");
+        }
+        assert!(
+            worktree
+                .hand_in("Work")
+                .unwrap_err()
+                .message
+                .contains("notebook")
+        );
+        assert_eq!(
+            ["lines", "notebook"].map(|name| read(&project.top, name)),
+            [LINES, "code\noutput\n"]
+        );
+    }
+}
+
+#[test]
+fn work_in_a_submodule_or_on_a_branch_that_was_left_is_kept() {
+    let project = Project::new();
+    let inner = project.top.join("lib");
+    write(&inner, "file", "");
+    for args in [
+        &["init"][..],
+        &["add", "."],
+        &["commit", "--no-gpg-sign", "-m", "Lib"],
+    ] {
+        Checkout(&inner).run(args).unwrap();
+    }
+    project.git(&["init", "no-commit-yet"]);
+    project.git(&["config", "submodule.recurse", "true"]);
+    let (one, other) = (project.worktree(), project.worktree());
+    let stranded =
+        ["lib/new", ".env", "lines"].map(|name| one.would_strand(name.as_ref()).unwrap());
+    assert_eq!(stranded, [true, true, false]);
+    write(&one.cwd, "lib/new", "work");
+    assert!(
+        one.hand_in("Work")
+            .unwrap_err()
+            .message
+            .contains("submodule lib")
+    );
+    assert!(one.close().unwrap().is_some() && read(&one.cwd, "lib/new") == "work");
+
+    write(&other.cwd, "lines", "work");
+    other
+        .own()
+        .run(&["commit", "--no-gpg-sign", "-am", "Mine"])
+        .unwrap();
+    other.own().run(&["switch", "--detach", "HEAD~1"]).unwrap();
+    assert!(other.close().unwrap().unwrap().contains(&other.branch));
 }

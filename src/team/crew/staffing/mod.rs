@@ -13,10 +13,11 @@ use super::chat::TEAM;
 use super::inbox::Kind;
 use super::protocol::Surroundings;
 use crate::error::Result;
+use crate::pi::paths;
 use crate::sys::text;
 use crate::team::roles::Roles;
 use crate::team::tasks::{Dependency, Graph, Status, Strength, Task};
-use crate::team::worktree::{Isolation, Worktree};
+use crate::team::worktree::Isolation;
 
 /// A batch that is under way.
 pub struct Run {
@@ -53,12 +54,12 @@ enum Stage {
 impl Crew {
     /// Nothing is changed if any step has a role or a model that cannot be had.
     pub(super) fn start_run(&mut self, batch: Batch, mut around: Surroundings) -> Result<()> {
-        self.models = std::mem::take(&mut around.models);
-        let roles = self.roles(&around);
         let main = self.roster.main().id().to_owned();
+        self.note_models(&main, &mut around);
+        let roles = self.roles(&around);
         // Outside a repository, steps take turns instead.
-        let isolates_writers = batch.limits.isolation == Isolation::Worktree
-            && Worktree::plan(&self.cwd, &self.home, "").is_ok();
+        let isolates_writers =
+            batch.limits.isolation == Isolation::Worktree && paths::git_root(&self.cwd).is_some();
         let slot_for = |job: &Job| {
             let role = self.choose_role(&main, &job.role, &roles)?;
             let record = self.new_record(&main, role, &roles, &around, String::new())?;
@@ -116,6 +117,13 @@ impl Crew {
             }
             Ok(())
         })
+    }
+
+    /// Whether the plan that is being run decides the status of this backlog item.
+    pub(super) fn is_plans_item(&self, code: &str) -> bool {
+        self.run
+            .as_ref()
+            .is_some_and(|run| run.batch.backlog.as_deref() == Some(code))
     }
 
     /// Starts no more steps.
@@ -250,7 +258,7 @@ impl Crew {
         let text = wording::summary(&run.batch, standing, &Graph::new(&self.tasks));
         // The main agent is not to take up what the user has just stopped.
         let kind = match run.is_cancelled {
-            true => Kind::Aside,
+            true => self.quietly(),
             false => Kind::Urgent,
         };
         self.post(&main, TEAM.to_owned(), kind, &text);
