@@ -65,7 +65,10 @@ export declare class FileLinks {
   toUri(path: string): string;
   /** One link for each of 1 to 20 paths, each checked on disk. */
   cite(paths: string[]): Promise<Citation[]>;
-  /** The Linux paths that `markdown` links to in a way that Windows cannot open, each once. Empty outside WSL. */
+  /**
+   * The Linux paths that `markdown` links to in a way that Windows cannot open, each once, with any `:line`
+   * suffix. Empty outside WSL.
+   */
   findLeaks(markdown: string): string[];
   /** `markdown` with those links, and relative links to existing files, made to open. Unchanged outside WSL. */
   repair(markdown: string): string;

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { GadgetConfig } from "pi-bosun";
 import { packageRoot, Sandbox } from "../harness/sandbox.js";
 import { withoutTmux } from "../harness/terminal.js";
-import { until } from "../harness/wait.js";
+import { isAlive, until } from "../harness/wait.js";
+import { bash, spawn, stage } from "../team/support/team.js";
 
 const GADGETS = ["pi-clear", "pi-exit", "pi-cite-wslpath"];
 const ON = { status: "enabled" };
@@ -93,6 +94,34 @@ test("a switch during a turn is saved, and asks for a reload", async (t) => {
   assert.deepEqual(json(project), { "pi-exit": OFF });
 });
 
+test("a switch does not reload over a working teammate", { skip: withoutTmux }, async (t) => {
+  const { sandbox } = await stage(t, {
+    main: [spawn("worker", "Wait"), "Started."],
+    "worker-1": [bash("sh -c 'echo $$ > pid; exec sleep 600'")],
+  });
+  sandbox.write("pid", "");
+  const terminal = await sandbox.terminal(["Go"]);
+  const pid = await until(() => Number(sandbox.read("pid")));
+  await terminal.waitFor(/Started\./);
+  terminal.submit("/gadgets disable pi-clear");
+  await terminal.waitFor(/run\s+\/reload/);
+  assert.ok(isAlive(pid));
+});
+
+test("only a change reloads, and the list marks an edit that is not in effect", async (t) => {
+  const { sandbox, project } = setUp(t);
+  const pi = sandbox.rpc();
+  await commandsOf(pi);
+  sandbox.write(project, { "pi-exit": OFF });
+  await pi.command("/gadgets enable pi-clear");
+  assert.deepEqual(await commandsOf(pi), ["clear", "exit", "gadgets"]);
+  assert.deepEqual((await pi.command("/gadgets list")).match(/^\S+(?=.*after \/reload)/gm), [
+    "pi-exit",
+  ]);
+  await pi.command("/gadgets disable pi-exit");
+  assert.deepEqual(await commandsOf(pi), ["clear", "gadgets"]);
+});
+
 test("a broken file is named and skipped, and stops every write", async (t) => {
   const { sandbox, user, project, config, json } = setUp(t);
   sandbox.write(user, { "pi-exit": OFF });
@@ -132,6 +161,16 @@ test("writers at the same time lose nothing, and a linked user file stays a link
   await Promise.all(GADGETS.map((name) => config.set(name, "disabled", { global: true })));
   assert.deepEqual(Object.values(json(user)), [OFF, OFF, OFF]);
   assert.ok(lstatSync(user).isSymbolicLink());
+  assert.deepEqual(readdirSync(join(sandbox.root, "dotfiles")), ["gadgets.json"]);
+});
+
+test("a linked project file is named, and neither read nor written", async (t) => {
+  const { sandbox, project, config, json } = setUp(t);
+  mkdirSync(dirname(project), { recursive: true });
+  symlinkSync(sandbox.write("../other.json", {}), project);
+  assert.ok(config.read().problems[0].includes(project));
+  await assert.rejects(config.set("pi-exit", "disabled"));
+  assert.deepEqual(json(project), {});
 });
 
 test("an untrusted project's file is neither read nor written", async (t) => {

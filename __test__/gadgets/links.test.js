@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { symlinkSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { stripVTControlCharacters } from "node:util";
@@ -29,6 +31,22 @@ function hyperlinks(output) {
 
 function rendered(markdown, width = 500) {
   return hyperlinks(new Markdown(markdown, 0, 0, getMarkdownTheme()).render(width).join("\n"));
+}
+
+/** What Pi shows of `markdown`, with no link's target. */
+function visible(markdown) {
+  const theme = { ...getMarkdownTheme(), resolveLink: () => "file:///" };
+  const lines = new Markdown(markdown, 0, 0, theme).render(500);
+  return lines.map((line) => stripVTControlCharacters(line).trimEnd()).join("\n");
+}
+
+/** Up to `most` of `pieces`, always the same for one `seed`. */
+function drawn(pieces, seed, most) {
+  const draws = createHash("sha256")
+    .update(String(seed))
+    .digest()
+    .subarray(0, 1 + (seed % most));
+  return Array.from(draws, (draw) => pieces[draw % pieces.length]).join("");
 }
 
 async function inWsl(t, script = obeyPrompt) {
@@ -86,6 +104,8 @@ test(
     assert.match(await cite("\\\\wsl$\\ubuntu\\gone"), /! not found$/);
     assert.match(await cite("\\\\nas\\a"), /\(file:\/\/nas\/a\)\n {3}! on another host/);
     assert.match(await cite(" "), /A path is empty/);
+    assert.match(await cite("file://"), /A path is empty/);
+    assert.match(await cite("\\\\"), /names no server/);
     assert.match(await cite("https://example.com"), /is a URL, not a path/);
     assert.match(await cite("a".repeat(5000)), /over 4096 bytes/);
     await assert.rejects(new FileLinks().cite(Array(21).fill("a")), { kind: "invalid_input" });
@@ -96,11 +116,7 @@ test("any name survives Pi's renderer", async () => {
   const links = new FileLinks({ wsl: { distro: "Ubuntu" } });
   const alphabet = [..."[]()[]()\\\\`*_~$<>&;#%!|:@'\"-. a1文😀", "amp;", "<!--", "www."];
   for (let seed = 0; seed < 3000; seed++) {
-    const draws = createHash("sha256")
-      .update(String(seed))
-      .digest()
-      .subarray(0, 1 + (seed % 10));
-    const path = `/gone/${Array.from(draws, (draw) => alphabet[draw % alphabet.length]).join("")}x`;
+    const path = `/gone/${drawn(alphabet, seed, 10)}x`;
     const [{ markdown }] = await links.cite([path]);
     const shown = rendered(`See ${markdown} and ${markdown}.`);
     const link = [path, `${UBUNTU}${path}`];
@@ -109,6 +125,86 @@ test("any name survives Pi's renderer", async () => {
       [link, link],
       markdown,
     );
+  }
+});
+
+test("a repair never changes the text that Pi shows", onLinux, () => {
+  const links = new FileLinks({ wsl: { distro: "Ubuntu" } });
+  const pieces = [
+    ...["file:///etc", "file:///a/b.md", " file:///a/__b__.py", " file:///a", "<file:///a>"],
+    ...["[x](/etc)", "[x](file:///a)", "[r]", "\n\n[r]: file:///a\n\n", "[^1]: ", "[x](", "](u)"],
+    ...["https://x.org/?u=", "www.x.org/", "$$", "\\[", "\\]", "\\(", "\\)", "\\_", "**", "~~"],
+    ...["\n\n", "\n- ", "\n> ", "<b>", "&amp;", "'s", ..."    \n![]()\\$*_`|<>,.—a1文。"],
+  ];
+  const replies = [
+    "https://x.org/?u=file:///etc/hosts",
+    "Done!file:///etc",
+    "[x](file:///tmp/a b.md)",
+    "\\file:///a",
+    "![see file:///a](u)",
+    "$file:///a/b$",
+    "[^1]: file:///etc",
+    "\\[ f[x](/etc) \\]",
+    "a**file:///etc**b",
+  ];
+  assert.deepEqual(
+    replies.map((reply) => links.repair(reply)),
+    replies,
+  );
+
+  let repairs = 0;
+  for (let seed = 0; seed < 20_000; seed++) {
+    const reply = drawn(pieces, seed, 12);
+    const repaired = links.repair(reply);
+    if (repaired !== reply) {
+      repairs++;
+      assert.equal(visible(repaired), visible(reply), JSON.stringify(reply));
+    }
+  }
+  assert.ok(repairs > 2000, `Only ${repairs} replies were repaired.`);
+});
+
+test("the screen and the note both find the file that a URI means", onLinux, async (t) => {
+  const { sandbox, project } = await inWsl(t);
+  const here = `file://${sandbox.project}`;
+  const cases = {
+    "a.ts": `${here}/a.ts—it is`,
+    "b.ts": `${here}/b.ts's`,
+    "说明.md": `见${here}/说明.md这个文件`,
+    Makefile: `见${here}/Makefile文件`,
+    "a_b.ts": `${here}/a\\_b.ts`,
+    c: `${here}/c,${here}/c`,
+    "d.ts": `[x](${here}/d.ts?line=3)`,
+    "e—f.md": `${here}/e—f.md`,
+    "run-10:30:15": `${here}/run-10:30:15`,
+    "log:1": `${here}/log:1:7`,
+    g: `file://${hostname()}${sandbox.project}/g`,
+  };
+  const links = new FileLinks({ wsl: { distro: "Ubuntu" } });
+  const targets = (markdown) => [...new Set(rendered(markdown).map(([, uri]) => uri))];
+  for (const [name, reply] of Object.entries(cases)) {
+    sandbox.write(name, "");
+    assert.deepEqual(targets(links.repair(reply)), [`${project}/${name}`], reply);
+  }
+  const pi = sandbox.rpc();
+  await pi.prompt(JSON.stringify({ text: `${Object.values(cases).join("\n")} [api](/api/users)` }));
+  const [note] = notes(pi);
+  assert.deepEqual(
+    targets(note),
+    Object.keys(cases).map((name) => `${project}/${name}`),
+  );
+  assert.doesNotMatch(note, /not found/);
+});
+
+test("a path is found as grep, a shell or `ls --hyperlink` gives it", onLinux, async (t) => {
+  const sandbox = new Sandbox(t);
+  const file = sandbox.write("real/x", "");
+  sandbox.write("real/sub/y", "");
+  symlinkSync("real/sub", join(sandbox.project, "link"));
+  const links = new FileLinks({ cwd: sandbox.project, wsl: { distro: "Ubuntu" } });
+  const paths = ["real/x:12:", "real/x:12:3:", "link/../x", `file://${hostname()}${file}`];
+  for (const { uri, exists, label } of await links.cite(paths)) {
+    assert.deepEqual([uri, exists], [UBUNTU + file, true], label);
   }
 });
 
@@ -148,7 +244,10 @@ test("leaked links are reported once, after the run, and start no turn", onLinux
   const [note] = notes(pi);
   assert.match(note, /^>\[!note] pi-cite-wslpath auto trans:\n.*\n> - \/gone \(not found\)$/);
   assert.deepEqual(rendered(note), [[file, `${project}/a_b.ts`]]);
-  assert.match(pi.notifications().join("\n"), /^pi-cite-wslpath: .* 2 file links .*$/);
+  assert.match(
+    pi.notifications().join("\n"),
+    /^pi-cite-wslpath: checked 2 file links for Windows\.$/,
+  );
 
   await pi.prompt(JSON.stringify({ text: `[a](${project}/a_b.ts)` }));
   assert.deepEqual([notes(pi).length, llm.requests.length], [1, 2]);

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { dirname } from "node:path";
 import { test } from "node:test";
+import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { script, withAgent } from "../acp/support/scripted.js";
 import { Sandbox } from "../harness/sandbox.js";
 import { withoutTmux } from "../harness/terminal.js";
@@ -30,6 +32,20 @@ test("/clear names the old session, starts its child, and leaves it resumable", 
   assert.match(llm.requests[2].history, /walrus/);
 });
 
+test("/clear saves a session that has only shell output", async (t) => {
+  const sandbox = new Sandbox(t);
+  const llm = await sandbox.scriptModel();
+  const pi = sandbox.rpc();
+  await pi.send("bash", { command: "echo walrus" });
+  const { sessionFile } = await pi.send("get_state");
+  assert.ok((await pi.command("/clear keep")).endsWith(sessionFile));
+  const [listed] = await SessionManager.list(sandbox.project, dirname(sessionFile));
+  assert.equal(listed.name, "keep");
+  await pi.send("switch_session", { sessionPath: sessionFile });
+  await pi.prompt("Again");
+  assert.match(llm.requests[0].history, /walrus/);
+});
+
 test("/clear says when the old session was not saved, or was kept by a veto", async (t) => {
   const sandbox = new Sandbox(t);
   await sandbox.scriptModel();
@@ -45,6 +61,12 @@ test("/clear says when the old session was not saved, or was kept by a veto", as
     await pi.prompt("Hello");
     assert.match(await pi.command("/clear"), message);
   }
+
+  const pi = sandbox.rpc(["-e", veto]);
+  await pi.send("bash", { command: "echo unsaved" });
+  await pi.command("/clear");
+  await pi.prompt("Still here");
+  assert.match(sandbox.read((await pi.send("get_state")).sessionFile), /unsaved.*Still here/s);
 });
 
 test("each way to quit ends Pi, and reaches no model", async (t) => {

@@ -119,15 +119,17 @@ export interface NativeFileLinks {
   cite(paths: string): Promise<string>;
   callTool(args: string): Promise<string>;
   findLeaks(markdown: string): string;
-  reportLeaks(leaks: string): Promise<string>;
+  reportLeaks(replies: string): Promise<string>;
   repair(markdown: string): string;
+  repairShown(markdown: string): string;
+  forgetMissing(): void;
   repairDraft(markdown: string): string;
 }
 
 export interface NativeGadgetConfig {
   read(): string;
   set(change: string): Promise<string>;
-  runCommand(args: string): Promise<string>;
+  runCommand(args: string, running: string[]): Promise<string>;
 }
 
 export type CollectionKind = "docs" | "backlog";

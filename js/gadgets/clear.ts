@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { loadAddon } from "../addon/load.ts";
 import { notify } from "../pi/part.ts";
@@ -25,17 +26,28 @@ async function clear(
     pi.setSessionName(name);
   }
   const file = sessionManager.getSessionFile();
+  // Pi writes no file until the first prompt, so shell output alone would be lost.
+  const isUnsaved = file !== undefined && !existsSync(file);
+  if (isUnsaved) {
+    const entries = [sessionManager.getHeader(), ...sessionManager.getEntries()];
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  }
   const { cancelled } = await context.newSession({
     parentSession: file,
     withSession: async (fresh) => notify(fresh, `New session. ${whereabouts(file)}`, "info"),
   });
   if (cancelled) {
+    // The session goes on, and Pi refuses to save it over a file that it did not write.
+    if (isUnsaved) {
+      rmSync(file, { force: true });
+    }
     notify(context, "An extension cancelled /clear.", "warning");
   }
 }
 
 function whereabouts(file: string | undefined): string {
-  return file && existsSync(file)
+  return file
     ? `/resume returns to the last one, which is in ${loadAddon().printable(file)}`
     : "The last one was in memory only, and cannot be resumed.";
 }

@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-c
 import { loadAddon } from "../addon/load.ts";
 import { notify } from "../pi/part.ts";
 import { tell } from "../pi/tell.ts";
+import { findComposition } from "../sdk/composition.ts";
 import { configOf } from "./config.ts";
 
 interface Answer {
@@ -11,28 +12,43 @@ interface Answer {
   needsReload: boolean;
 }
 
-export function registerGadgetsCommand(pi: ExtensionAPI): void {
+export function registerGadgetsCommand(pi: ExtensionAPI, running: () => string[]): void {
   pi.registerCommand("gadgets", {
     description: "List the gadgets, or switch one: /gadgets enable|disable [--global] NAME",
     getArgumentCompletions: (prefix) =>
       loadAddon()
         .completeGadgetsCommand(prefix)
         .map((value) => ({ value, label: value.trim() })),
-    handler: (args, context) => tell(context, () => run(args, context)),
+    handler: (args, context) => tell(context, () => run(pi, running(), args, context)),
   });
 }
 
-async function run(args: string, context: ExtensionCommandContext): Promise<string | undefined> {
-  const { text, needsReload }: Answer = JSON.parse(await configOf(context).runCommand(args));
+async function run(
+  pi: ExtensionAPI,
+  running: string[],
+  args: string,
+  context: ExtensionCommandContext,
+): Promise<string | undefined> {
+  const { text, needsReload }: Answer = JSON.parse(
+    await configOf(context).runCommand(args, running),
+  );
   if (!needsReload) {
     return text;
   }
-  if (!context.isIdle()) {
-    return `${text} Pi cannot reload while it works, so run /reload when it has finished.`;
+  if (await isBusy(pi, context)) {
+    return `${text} A reload would stop the work in progress, so run /reload when it has finished.`;
   }
   // A reload wipes what was shown before it, and ends this context, though not its UI.
   const { ui, hasUI } = context;
   await context.reload();
   notify({ ui, hasUI }, loadAddon().printable(text), "info");
   return undefined;
+}
+
+/** Pi knows only of the main agent, but a reload also ends teammates and the steps of a plan. */
+async function isBusy(pi: ExtensionAPI, context: ExtensionCommandContext): Promise<boolean> {
+  const family = findComposition(pi, context.sessionManager.getSessionId())?.family;
+  // A crew that failed to start has nobody at work.
+  const crew = await family?.crew?.catch(() => undefined);
+  return crew?.isBusy || !context.isIdle();
 }

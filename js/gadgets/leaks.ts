@@ -3,8 +3,6 @@
 import type { ExtensionAPI, MarkdownTransformer } from "@earendil-works/pi-coding-agent";
 import type { NativeFileLinks } from "../addon/types.ts";
 import { notify } from "../pi/part.ts";
-import { isEnabled, readSettings } from "./config.ts";
-import { openLinks } from "./native.ts";
 
 interface Report {
   summary: string;
@@ -12,21 +10,15 @@ interface Report {
 }
 
 /** Repairs links on the screen. The session and the model keep the text as it was written. */
-export function repairShownLinks(pi: ExtensionAPI): void {
-  let links = openLinks({});
-  if (!links.isWsl()) {
-    return;
-  }
-  let isOn = isEnabled(readSettings(), "pi-cite-wslpath");
-  pi.on("session_start", (_event, context) => {
-    links = openLinks({ cwd: context.cwd });
-    isOn = isEnabled(readSettings(context), "pi-cite-wslpath");
-  });
+export function repairShownLinks(
+  pi: ExtensionAPI,
+  linksIfOn: () => NativeFileLinks | undefined,
+): void {
+  // The tools that ran before this message may have made the files that it links to.
+  pi.on("message_start", () => linksIfOn()?.forgetMissing());
   const repair: MarkdownTransformer = (markdown, { isStreaming }) => {
-    if (!isOn) {
-      return markdown;
-    }
-    return isStreaming ? links.repairDraft(markdown) : links.repair(markdown);
+    const links = linksIfOn();
+    return (isStreaming ? links?.repairDraft(markdown) : links?.repairShown(markdown)) ?? markdown;
   };
   // Pi shows a user's backslashes, and would show those of an escaped label too.
   pi.registerMarkdownTransformer(repair, { messageTypes: ["assistant", "assistant-thinking"] });
@@ -34,29 +26,25 @@ export function repairShownLinks(pi: ExtensionAPI): void {
 
 /** Checks each reply, and posts working links once the run has settled. */
 export function reportLeaks(pi: ExtensionAPI, links: NativeFileLinks): void {
-  let leaks: string[] = [];
-  let report: Report | undefined;
+  let replies: string[] = [];
+  let report: Report | null = null;
 
   pi.on("agent_end", async ({ messages }) => {
-    const found = messages
+    const texts = messages
       .flatMap((message) => (message.role === "assistant" ? message.content : []))
-      .flatMap((block): string[] =>
-        block.type === "text" ? JSON.parse(links.findLeaks(block.text)) : [],
-      );
-    if (found.length > 0) {
-      leaks = leaks.concat(found);
-      report = JSON.parse(await links.reportLeaks(JSON.stringify(leaks)));
-    }
+      .flatMap((block) => (block.type === "text" ? block.text.toWellFormed() : []));
+    replies = replies.concat(texts);
+    report = JSON.parse(await links.reportLeaks(JSON.stringify(replies)));
   });
 
   // A message that is sent any earlier steers the model.
   pi.on("agent_settled", (_event, context) => {
+    replies = [];
     if (!report) {
       return;
     }
     const { summary, markdown } = report;
-    leaks = [];
-    report = undefined;
+    report = null;
     notify(context, summary, "info");
     if (context.mode === "print") {
       // `pi -p` prints the answer only if that is the last message.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::call;
 use crate::gadgets::config::Config;
+use crate::gadgets::links::leaks::Memory;
 use crate::gadgets::links::{Linker, Wsl, leaks, tool};
 use crate::gadgets::{command, exit};
 use crate::sys::json;
@@ -17,6 +18,7 @@ use crate::sys::json;
 #[napi]
 pub struct NativeFileLinks {
     linker: Arc<Linker>,
+    shown: Memory,
 }
 
 /// Which gadgets are on. See [`Config`].
@@ -47,13 +49,16 @@ pub fn cite_tool(env: &Env) -> napi::Result<String> {
 
 #[napi]
 impl NativeFileLinks {
-    /// Under WSL, reads `/etc/wsl.conf`.
+    /// Under WSL, the first one reads `/etc/wsl.conf`.
     #[napi(constructor)]
     pub fn new(env: &Env, options: String) -> napi::Result<Self> {
         call::sync(env, || {
             let LinkOptions { cwd, home, wsl } = call::argument("options", &options)?;
             let linker = Arc::new(Linker::new(&cwd, &home, wsl));
-            Ok(Self { linker })
+            Ok(Self {
+                linker,
+                shown: Memory::default(),
+            })
         })
     }
 
@@ -97,20 +102,40 @@ impl NativeFileLinks {
         })
     }
 
-    /// Resolves to the report. See [`leaks::report`].
+    /// Resolves to the report, or null. See [`leaks::report`].
     #[napi]
-    pub fn report_leaks<'env>(&self, env: &'env Env, paths: String) -> napi::Result<Object<'env>> {
+    pub fn report_leaks<'env>(
+        &self,
+        env: &'env Env,
+        replies: String,
+    ) -> napi::Result<Object<'env>> {
         let linker = self.linker.clone();
         call::blocking(env, move || {
-            let paths: Vec<String> = call::argument("paths", &paths)?;
-            Ok(json::stringify(&leaks::report(&linker, &paths)))
+            let replies: Vec<String> = call::argument("replies", &replies)?;
+            Ok(json::stringify(&leaks::report(&linker, &replies)))
         })
     }
 
     /// See [`leaks::repair`].
     #[napi]
     pub fn repair(&self, env: &Env, markdown: String) -> napi::Result<String> {
-        call::infallible(env, || leaks::repair(&self.linker, &markdown))
+        call::infallible(env, || {
+            leaks::repair(&self.linker, &mut Memory::default(), &markdown)
+        })
+    }
+
+    /// [`leaks::repair`], remembering what the disk said from one call to the next.
+    #[napi]
+    pub fn repair_shown(&mut self, env: &Env, markdown: String) -> napi::Result<String> {
+        call::infallible(env, || {
+            leaks::repair(&self.linker, &mut self.shown, &markdown)
+        })
+    }
+
+    /// See [`Memory::forget_missing`].
+    #[napi]
+    pub fn forget_missing(&mut self) {
+        self.shown.forget_missing();
     }
 
     /// See [`leaks::repair_draft`].
@@ -151,10 +176,13 @@ impl NativeGadgetConfig {
         &self,
         env: &'env Env,
         arguments: String,
+        running: Vec<String>,
     ) -> napi::Result<Object<'env>> {
         let config = self.config.clone();
         call::blocking(env, move || {
-            Ok(json::stringify(&command::run(&config, &arguments)?))
+            Ok(json::stringify(&command::run(
+                &config, &running, &arguments,
+            )?))
         })
     }
 }

@@ -17,15 +17,16 @@ pub struct Answer {
     needs_reload: bool,
 }
 
-/// Runs the command with what was typed after its name.
-pub fn run(config: &Config, arguments: &str) -> Result<Answer> {
+/// Runs the command with what was typed after its name. `running` names the gadgets that were on
+/// when Pi last loaded.
+pub fn run(config: &Config, running: &[String], arguments: &str) -> Result<Answer> {
     let arguments = arguments.to_ascii_lowercase();
     let (flags, words): (Vec<&str>, Vec<&str>) = arguments
         .split_whitespace()
         .partition(|word| *word == GLOBAL_FLAG);
     let global = !flags.is_empty();
     let (name, status) = match words[..] {
-        [] | ["list"] if !global => return Ok(list(config)),
+        [] | ["list"] if !global => return Ok(list(config, running)),
         ["enable", name] => (name, ENABLED),
         ["disable", name] => (name, DISABLED),
         _ => {
@@ -42,9 +43,12 @@ pub fn run(config: &Config, arguments: &str) -> Result<Answer> {
         global,
     })?;
     let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    let gadgets = config.read().gadgets;
     Ok(Answer {
         text: format!("{name} is {status} in {}.", paths.join(" and ")),
-        needs_reload: true,
+        needs_reload: gadgets
+            .iter()
+            .any(|gadget| gadget.name == name && awaits_reload(gadget, running)),
     })
 }
 
@@ -71,14 +75,22 @@ pub fn complete(prefix: &str) -> Vec<String> {
         .collect()
 }
 
-fn list(config: &Config) -> Answer {
+fn awaits_reload(gadget: &Setting, running: &[String]) -> bool {
+    (gadget.status == ENABLED) != running.iter().any(|name| name == gadget.name)
+}
+
+fn list(config: &Config, running: &[String]) -> Answer {
     let settings = config.read();
-    let row = |Setting { name, status, file }: &Setting| {
-        let origin = file.as_ref().map(|file| file.to_string_lossy());
-        format!(
-            "{name:<16} {status:<9} {}",
-            origin.unwrap_or("default".into())
-        )
+    let row = |gadget: &Setting| {
+        let Setting { name, status, file } = gadget;
+        let origin = file
+            .as_ref()
+            .map_or("default".into(), |file| file.to_string_lossy());
+        let hint = match awaits_reload(gadget, running) {
+            true => " (takes effect after /reload)",
+            false => "",
+        };
+        format!("{name:<16} {status:<9} {origin}{hint}")
     };
     let rows = settings.gadgets.iter().map(row);
     let problems = settings.problems.iter();

@@ -16,6 +16,7 @@ pub const GADGETS: [&str; 3] = ["pi-clear", "pi-exit", "pi-cite-wslpath"];
 pub const ENABLED: &str = "enabled";
 /// The status of a gadget that is off.
 pub const DISABLED: &str = "disabled";
+const FOLDER: &str = "pi-gadget";
 const STATUS_KEY: &str = "status";
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -94,8 +95,17 @@ impl Config {
             change_for(path, name, status)?;
         }
         for path in &paths {
-            let lock = Lock::acquire(path.parent().unwrap_or(path))?;
-            lock.commit(&[change_for(path, name, status)?])?;
+            if *path == self.user_file() && !path.starts_with(self.agent_dir().join(FOLDER)) {
+                // The lock's own files do not belong in the folder that a link leads to.
+                let _lock = Lock::acquire(&self.agent_dir())?;
+                replace_linked(
+                    path,
+                    &change_for(path, name, status)?.text.unwrap_or_default(),
+                )?;
+            } else {
+                let lock = Lock::acquire(path.parent().unwrap_or(path))?;
+                lock.commit(&[change_for(path, name, status)?])?;
+            }
         }
         Ok(paths)
     }
@@ -115,12 +125,15 @@ impl Config {
 
     /// A link here is the user's own, as from a dotfiles repository, and so is followed.
     fn user_file(&self) -> PathBuf {
-        let agent_dir = self.cwd.join(files::expand_home(&self.agent_dir));
-        files::real_path(&agent_dir.join("pi-gadget").join("config.json"))
+        files::real_path(&self.agent_dir().join(FOLDER).join("config.json"))
+    }
+
+    fn agent_dir(&self) -> PathBuf {
+        files::real_path(&self.cwd.join(files::expand_home(&self.agent_dir)))
     }
 
     fn project_file(&self) -> PathBuf {
-        self.cwd.join(".pi").join("pi-gadget").join("config.json")
+        self.cwd.join(".pi").join(FOLDER).join("config.json")
     }
 }
 
@@ -199,6 +212,18 @@ fn change_for(path: &Path, name: &str, status: &str) -> Result<Change> {
             .kind
             .because(format!("{problem} Nothing was changed."))
     })
+}
+
+/// Replaces the file in one step, with its mode kept and nothing left beside it.
+fn replace_linked(path: &Path, text: &str) -> Result<()> {
+    let replaced = path.metadata();
+    files::create_private_folder(path.parent().unwrap_or(path))?;
+    files::replace_private(path, text.as_bytes())?;
+    if let Ok(replaced) = replaced {
+        // The text is written by now, and a Windows drive may have no modes.
+        std::fs::set_permissions(path, replaced.permissions()).ok();
+    }
+    Ok(())
 }
 
 fn object_in<'value>(value: &'value mut Value, subject: &str) -> Result<&'value mut Fields> {

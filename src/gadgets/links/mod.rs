@@ -1,7 +1,9 @@
 //! Links to files that open from a terminal. Windows Terminal refuses `file:///home/…`, so under
 //! WSL each needs a drive or the `wsl.localhost` host.
 
+mod bare;
 mod citation;
+mod formulas;
 pub mod leaks;
 mod place;
 mod scan;
@@ -13,6 +15,7 @@ mod wsl;
 use std::path::Path;
 
 pub use citation::Citation;
+use indexmap::IndexSet;
 use place::{Place, Root};
 pub use wsl::Wsl;
 
@@ -27,6 +30,7 @@ const MAX_PATH_BYTES: usize = 4096;
 pub struct Linker {
     cwd: Place,
     home: Place,
+    hostname: String,
     wsl: Option<Wsl>,
 }
 
@@ -37,6 +41,7 @@ impl Linker {
         Self {
             cwd: root.join(cwd),
             home: root.join(home),
+            hostname: hostname(),
             wsl,
         }
     }
@@ -48,7 +53,7 @@ impl Linker {
 
     /// The URI of a path as a person or model writes it. Touches no file.
     pub fn to_uri(&self, given: &str) -> Result<String> {
-        Ok(self.uri_of(&self.locate(without_line(&checked(given)?))))
+        Ok(self.uri_of(&self.locate(without_line(&self.checked(given)?))))
     }
 
     /// One link for each path, checked on disk.
@@ -59,7 +64,7 @@ impl Linker {
                 "Send 1 to {MAX_PATHS} paths, not {count}."
             )));
         }
-        let cite = |given: &String| Ok(self.citation(&checked(given)?));
+        let cite = |given: &String| Ok(self.citation(&self.checked(given)?));
         paths.iter().map(cite).collect()
     }
 
@@ -76,16 +81,72 @@ impl Linker {
         }
     }
 
-    /// The existing file that `path` names. Its `:12` or `#part` may belong to the name, or not.
+    /// The path that `given` is, or that it names if it is a URI.
+    fn checked(&self, given: &str) -> Result<String> {
+        let start = || text::headline(given);
+        if given.len() > MAX_PATH_BYTES {
+            let problem = format!("A path is over {MAX_PATH_BYTES} bytes long: {}", start());
+            return Err(ErrorKind::Limit.because(problem));
+        }
+        let path = match self.path_in_uri(given) {
+            Some(path) => path,
+            None if has_scheme(given) && given.contains("://") => {
+                let problem = format!("{} is a URL, not a path. Link to it as it is.", start());
+                return Err(invalid(problem));
+            }
+            None => given.to_owned(),
+        };
+        if path.trim().is_empty() {
+            return Err(invalid("A path is empty."));
+        }
+        if self.locate(&path).root == Root::Host(String::new()) {
+            return Err(invalid(format!("{} names no server.", start())));
+        }
+        Ok(path)
+    }
+
+    fn path_in_uri(&self, uri: &str) -> Option<String> {
+        place::path_in_uri(uri, &self.hostname)
+    }
+
+    /// The existing file that `path` names. Its `:12`, `?query` or `#part` may belong to the name,
+    /// or not.
     fn find(&self, path: &str) -> Option<Place> {
-        let without_fragment = path.rsplit_once('#').map_or(path, |(file, _)| file);
-        let mut readings = vec![path, without_line(path), without_fragment];
-        readings.dedup();
-        readings
+        let before = |mark| path.rsplit_once(mark).map_or(path, |(file, _)| file);
+        // A name may end in numbers of its own, as in `run-10:30:15:7`.
+        let last_number = path.trim_end_matches(|last: char| last.is_ascii_digit());
+        let without_last_number = last_number.strip_suffix(':').unwrap_or(path);
+        let readings = [
+            path,
+            without_last_number,
+            without_line(path),
+            before('#'),
+            before('?'),
+        ];
+        IndexSet::from(readings)
             .into_iter()
             .filter(|reading| !reading.is_empty())
-            .map(|reading| self.locate(reading))
+            .flat_map(|reading| {
+                self.through_links(reading)
+                    .into_iter()
+                    .chain([self.locate(reading)])
+            })
             .find(|place| self.exists(place) == Some(true))
+    }
+
+    /// Where the system takes a `path` with a `..`, which after a link is not where it came from.
+    fn through_links(&self, path: &str) -> Option<Place> {
+        let (first_up, last_up) = (path.find("/../")?, path.rfind("/../")?);
+        let start = self.locate(&path[..=first_up]);
+        if start.root != Root::Posix {
+            return None;
+        }
+        let (climb, rest) = path[first_up..].split_at(last_up - first_up + "/..".len());
+        let folder = std::fs::canonicalize(start.path + climb).ok()?;
+        Some(Place::new(
+            Root::Posix,
+            &format!("{}{rest}", folder.to_str()?),
+        ))
     }
 
     fn locate(&self, path: &str) -> Place {
@@ -142,24 +203,19 @@ impl Linker {
     }
 }
 
-/// The path that `given` is, or that it names if it is a URI.
-fn checked(given: &str) -> Result<String> {
-    if given.trim().is_empty() {
-        return Err(invalid("A path is empty."));
-    }
-    if given.len() > MAX_PATH_BYTES {
-        let start = text::headline(given);
-        let problem = format!("A path is over {MAX_PATH_BYTES} bytes long: {start}");
-        return Err(ErrorKind::Limit.because(problem));
-    }
-    match place::path_in_uri(given) {
-        Some(path) => Ok(path),
-        None if has_scheme(given) && given.contains("://") => Err(invalid(format!(
-            "{} is a URL, not a path. Link to it as it is.",
-            text::headline(given)
-        ))),
-        None => Ok(given.to_owned()),
-    }
+/// The name that `ls --hyperlink` and ripgrep put in the URI of a local file.
+#[cfg(unix)]
+fn hostname() -> String {
+    rustix::system::uname()
+        .nodename()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// On Windows, even this machine's name leads to a share.
+#[cfg(not(unix))]
+fn hostname() -> String {
+    String::new()
 }
 
 /// Whether `target` starts like `https:`. A drive has one letter, and `a.ts:12` has a dot.
@@ -168,18 +224,24 @@ fn has_scheme(target: &str) -> bool {
     scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
-/// `path` without a final `:12`, `:12:3`, `:12-20`, `#L12` or `#L12-L20`, which no terminal opens.
+/// `path` without a final `:12`, `:12:`, `:12:3`, `:12-20`, `#L12`, `#L12-L20` or `?line=12`, which
+/// no terminal opens.
 fn without_line(path: &str) -> &str {
     fn without_number<'text>(text: &'text str, mark: &str) -> Option<&'text str> {
         let rest = text.trim_end_matches(|character: char| character.is_ascii_digit());
         rest.strip_suffix(mark).filter(|_| rest.len() < text.len())
     }
+    let numbered = path.strip_suffix(':').unwrap_or(path);
     let first_of_range = ["-", "-L", ":"]
         .into_iter()
-        .find_map(|mark| without_number(path, mark));
+        .find_map(|mark| without_number(numbered, mark));
     let file = first_of_range
         .into_iter()
-        .chain([path])
-        .find_map(|text| without_number(text, ":").or_else(|| without_number(text, "#L")));
+        .chain([numbered])
+        .find_map(|text| {
+            [":", "#L", "?line="]
+                .into_iter()
+                .find_map(|mark| without_number(text, mark))
+        });
     file.filter(|file| !file.is_empty()).unwrap_or(path)
 }

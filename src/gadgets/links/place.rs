@@ -126,7 +126,7 @@ impl fmt::Display for Place {
 }
 
 /// The path that a `file:` URI names. A `#` stays in it, since models rarely encode one.
-pub fn path_in_uri(uri: &str) -> Option<String> {
+pub fn path_in_uri(uri: &str, hostname: &str) -> Option<String> {
     let (scheme, rest) = uri.split_once(':')?;
     if !scheme.eq_ignore_ascii_case("file") || !rest.starts_with('/') {
         return None;
@@ -135,7 +135,9 @@ pub fn path_in_uri(uri: &str) -> Option<String> {
     let after_slashes = rest.strip_prefix("//").unwrap_or(&rest);
     let (host, path) =
         after_slashes.split_at(after_slashes.find('/').unwrap_or(after_slashes.len()));
-    let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost");
+    let is_local = ["", "localhost", hostname]
+        .iter()
+        .any(|name| host.eq_ignore_ascii_case(name));
     let local = if is_local { path } else { after_slashes };
     let on_drive = Place::on_drive(local.trim_start_matches('/'));
     Some(match on_drive {

@@ -101,10 +101,21 @@ fn elsewhere_a_uri_is_the_ordinary_one() {
 
 #[test]
 fn only_a_line_suffix_is_dropped() {
-    for suffix in [":12", ":12:3", ":12-20", "#L12", "#L12-20", "#L12-L20"] {
+    for suffix in [
+        ":12", ":12:", ":12:3:", "?line=3", ":12:3", ":12-20", "#L12", "#L12-20", "#L12-L20",
+    ] {
         assert_eq!(without_line(&format!("v-1{suffix}")), "v-1");
     }
-    for name in ["a-12", "a12", "a:", "a#12", "a#L", ":12", "2024-01-02"] {
+    for name in [
+        "a-12",
+        "a12",
+        "a:",
+        "a#12",
+        "a#L",
+        "q?.txt",
+        ":12",
+        "2024-01-02",
+    ] {
         assert_eq!(without_line(name), name);
     }
 }
@@ -117,12 +128,30 @@ fn the_scan_finds_what_windows_would_refuse() {
             &["/a/b.txt", "/c", "/d"],
         ),
         (
-            "[x](/a%20b:3) [y](<file:///a b>) [z][1]\n\n[1]: /c",
-            &["/a b", "/c"],
+            "[x](file:///a%20b) [y](<file:///a b>) [z][1]\n\n[1]: file:///c:3",
+            &["/a b", "/c:3"],
         ),
         (
             "file:///a/__init__.py **file:///b** _file:///c_",
             &["/a/__init__.py", "/b", "/c"],
+        ),
+        (
+            r"file:///a.ts—it file:///b's 见file:///说明.md这个 file:///c\_d,file:///e",
+            &["/a.ts", "/b", "/说明.md", "/c_d", "/e"],
+        ),
+        ("Done!file:///a $HOME file:///b", &["/a", "/b"]),
+        (
+            "https://x.org/?u=file:///a www.x.org/file:///b git+file:///c [x](file:///d e)",
+            &[],
+        ),
+        (
+            r"![see file:///a](u) $file:///b$ \( f[x](file:///c) \)",
+            &[],
+        ),
+        ("$$\n\nfile:///a\n\n$$\n\n[^1]: file:///b", &[]),
+        (
+            "[api](/api/users) file:///home/<user>/x file:///a/${B} file:///a/*.log",
+            &[],
         ),
         ("见file:///文档/a.md。好", &["/文档/a.md"]),
         (
@@ -163,7 +192,11 @@ fn a_repair_changes_only_where_a_link_leads() {
         ("[](file:///mnt/c/a:1)", "[](file:///C:/a)"),
         (
             "<file:///a>, file:///b_.",
-            r"[file:///a](UBUNTU/a), [file:///b\_](UBUNTU/b_).",
+            r"[file:///a](UBUNTU/a), [file:///b_](UBUNTU/b_).",
+        ),
+        (
+            "$x$ is\nfile:///a.ts—it costs $5, [b](file:///b?line=3)",
+            "$x$ is\n[file:///a.ts](UBUNTU/a.ts)—it costs $5, [b](UBUNTU/b)",
         ),
         (
             "[a] [a][] [b][a]\n\n[a]: file:///a",
@@ -175,14 +208,42 @@ fn a_repair_changes_only_where_a_link_leads() {
         ),
     ] {
         assert_eq!(
-            leaks::repair(&ubuntu(), reply),
+            leaks::repair(&ubuntu(), &mut leaks::Memory::default(), reply),
             expected.replace("UBUNTU", UBUNTU)
         );
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_redraw_asks_the_disk_nothing_new() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a");
+    let reply = format!("[a]({})", file.display());
+    let mut memory = leaks::Memory::default();
+    let is_linked = |memory: &mut _| leaks::repair(&ubuntu(), memory, &reply) != reply;
+    assert!(!is_linked(&mut memory));
+    std::fs::write(&file, "").unwrap();
+    assert!(!is_linked(&mut memory));
+    memory.forget_missing();
+    assert!(is_linked(&mut memory));
+    std::fs::remove_file(&file).unwrap();
+    memory.forget_missing();
+    assert!(is_linked(&mut memory));
+}
+
+#[test]
+fn no_run_of_marks_makes_the_scan_quadratic() {
+    for piece in [r"\\", "$a ", r"a \( ", "www.", "a$$\n\n", "file:/a,", "["] {
+        let reply = piece.repeat(40_000) + " file:/a";
+        let started = std::time::Instant::now();
+        scan::mentions(&reply);
+        assert!(started.elapsed().as_secs() < 5, "{piece}");
+    }
+}
+
 fn any_markdown() -> impl Strategy<Value = String> {
-    let pieces = r"(file:///a|file:/|/mnt/c|\]\(|\]: |\.\.\.|\n\n|[\[\]()<>*_~`\\!|&é。 \n-])";
+    let pieces = r"(file:///a|file:/|/mnt/c|\]\(|\]: |\.\.\.|\n\n|[\[\]()<>*_~`\\!|&é。—$' \n-])";
     let piece = prop::string::string_regex(pieces).unwrap();
     prop::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
 }

@@ -1,6 +1,7 @@
 //! Whether this is WSL, and how Windows and Linux see each other's files there.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
@@ -23,9 +24,10 @@ impl Wsl {
     /// The distribution that this process runs in, if it does.
     pub fn current() -> Option<Self> {
         let variable = |name: &str| std::env::var(name).ok();
-        // WSL, too, takes its defaults where it cannot read the file.
-        let configuration = || files::read_if_present(Path::new("/etc/wsl.conf")).ok()?;
-        Self::detect(std::env::consts::OS, variable, configuration)
+        // WSL, too, reads the file once, and takes its defaults where it cannot.
+        static CONFIGURATION: LazyLock<Option<String>> =
+            LazyLock::new(|| files::read_if_present(Path::new("/etc/wsl.conf")).ok()?);
+        Self::detect(std::env::consts::OS, variable, || CONFIGURATION.clone())
     }
 
     fn detect(
