@@ -201,6 +201,9 @@ test("the terminal completes the command, and shows its result", {
   const { sandbox } = setUp(t);
   await sandbox.scriptModel();
   const terminal = await sandbox.terminal();
+  // The editor takes keys before Pi has set up completion for extensions.
+  terminal.submit("/gadgets list");
+  await terminal.waitFor(/Use \/gadgets list/);
   terminal.type("/gadgets disable pi-e");
   await terminal.waitFor(/→ disable pi-exit/);
   terminal.press("Tab");
