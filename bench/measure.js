@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 export function percentile(values, share) {
@@ -34,6 +35,12 @@ export async function timePi(sandbox, args, expectedLength) {
   const ms = performance.now() - start;
   assert.deepEqual([code, stdout.length], [0, expectedLength], stderr);
   return { ms, megabytes: Number(stderr.match(/peak (\d+)/)[1]) / 1024 };
+}
+
+/** The CPU time of a process, to the kernel's tick of 10 ms. It needs Linux. */
+export function cpuMs(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
 export function format(value, unit) {

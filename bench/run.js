@@ -8,11 +8,25 @@ import * as broker from "./broker/benchmarks.js";
 import { gadgets } from "./gadgets.js";
 import { load } from "./load.js";
 import * as plan from "./plan/benchmarks.js";
+import { planning } from "./plan/planning.js";
 import * as project from "./project/benchmarks.js";
 import { pruning } from "./team/pruning.js";
 import * as team from "./team/teammates.js";
+import { worktrees } from "./team/worktrees.js";
 
-const benchmarks = { load, ...acp, mcp, ...broker, ...project, ...team, ...plan, pruning, gadgets };
+const benchmarks = {
+  load,
+  ...acp,
+  mcp,
+  ...broker,
+  ...project,
+  ...team,
+  worktrees,
+  planning,
+  ...plan,
+  pruning,
+  gadgets,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 const unknown = names.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) {

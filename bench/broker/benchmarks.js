@@ -9,16 +9,11 @@ import { promisify } from "node:util";
 import { Broker, CHAPPIE, paired, startHttp } from "../../__test__/broker/support/broker.js";
 import { runChaos } from "../../__test__/broker/support/chaos.js";
 import { bosunCli, Sandbox } from "../../__test__/harness/sandbox.js";
-import { compare, format, percentile, speedRow } from "../measure.js";
+import { compare, cpuMs, format, percentile, speedRow } from "../measure.js";
 
 const SERVERS = [[bosunCli, "broker"], [join(import.meta.dirname, "sdk-server.js")]];
 
-// These read /proc, so they need Linux.
-function cpuMs(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (Number(fields[11]) + Number(fields[12])) * 10;
-}
-
+/** It reads /proc, so it needs Linux. */
 function peakMegabytes(pid) {
   return readFileSync(`/proc/${pid}/status`, "utf8").match(/VmHWM:\s+(\d+)/)[1] / 1024;
 }

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { linkSync, readFileSync, rmSync, watch, writeFileSync } from "node:fs";
+import { linkSync, rmSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parsePlan } from "pi-bosun";
+
 import { Sandbox } from "../../__test__/harness/sandbox.js";
 import {
   finishStep,
@@ -13,7 +13,7 @@ import {
 } from "../../__test__/plan/support/plan.js";
 import { raceVerdicts } from "../../__test__/plan/support/race.js";
 import { nameIn } from "../../__test__/team/support/team.js";
-import { format, percentile } from "../measure.js";
+import { cpuMs, format, percentile } from "../measure.js";
 
 const IDLE_MS = 10_000;
 /** A hosted model takes many seconds for a step, which would hide our share. */
@@ -71,9 +71,9 @@ export async function* verdicts(context) {
   const other = bare.rpc();
   await other.prompt("Hello");
   await sleep(IDLE_MS);
-  const before = [pi, other].map(cpuMs);
+  const before = [pi, other].map(({ child }) => cpuMs(child.pid));
   await sleep(IDLE_MS);
-  const [ours, peer] = [pi, other].map((one, index) => cpuMs(one) - before[index]);
+  const [ours, peer] = [pi, other].map(({ child }, index) => cpuMs(child.pid) - before[index]);
   yield {
     figure: "CPU in 10 s of review, beside Pi with no plan",
     ours: format(ours, "ms"),
@@ -125,21 +125,4 @@ export async function* steps(context) {
     target: "1.2x",
     isMet: ours <= 1.2 * ideal,
   };
-
-  const largest = planOf(500).replaceAll(
-    "\n",
-    `\n${"   - a detail of this step, in `some/file.ts`\n".repeat(10)}`,
-  );
-  const parsing = performance.now();
-  assert.equal(parsePlan(largest).length, 500);
-  yield {
-    figure: "parsing the largest plan, 500 steps in 240 KB",
-    ours: format(performance.now() - parsing, "ms"),
-  };
-}
-
-/** On Linux, to the kernel's tick of 10 ms. */
-function cpuMs({ child }) {
-  const fields = readFileSync(`/proc/${child.pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (Number(fields[11]) + Number(fields[12])) * 10;
 }
