@@ -28,7 +28,13 @@ export class Sandbox {
   piCli = piCli;
   runtime = process.execPath;
   #cleanups = [];
-  #settings = { packages: [packageRoot], quietStartup: true, lastChangelogVersion: "999.0.0" };
+  #settings = {
+    packages: [packageRoot],
+    quietStartup: true,
+    lastChangelogVersion: "999.0.0",
+    // Pi 1.9 opens with an animation, which takes the first keys.
+    radiusIntroShown: true,
+  };
 
   /** `test` is a node:test context, or anything else with an `after` method. */
   constructor(test) {
