@@ -19,7 +19,7 @@ import {
 
 test("pi --chappie pairs a chat with the user's task, which it then does", async (t) => {
   const sandbox = new Sandbox(t);
-  sandbox.write(join(sandbox.agentDir, "AGENTS.md"), "Be brief.");
+  sandbox.write(join(sandbox.agentDir, "AGENTS.md"), "\ufeffBe brief.");
   sandbox.write(
     join(sandbox.agentDir, "skills/knots/SKILL.md"),
     "---\nname: knots\ndescription: Ties knots\n---\nTie.",

@@ -41,7 +41,7 @@ pub fn save(folder: &Folder, title: &str, body: &str, mut tags: Vec<String>) -> 
     let file = folder.read(&name)?;
     let old_text = file
         .as_ref()
-        .map(|file| file.text.replace("\r\n", "\n"))
+        .map(|file| text::with_newlines(&file.text))
         .unwrap_or_default();
     let old = Document::parse(&old_text).map_err(|error| error.reading(&folder.file(&name)))?;
 
@@ -55,7 +55,7 @@ pub fn save(folder: &Folder, title: &str, body: &str, mut tags: Vec<String>) -> 
     ));
     let text = old.rewrite(
         &fields,
-        format!("{}\n\n{}", old.body, body.trim()).trim_start(),
+        format!("{}\n\n{}", old.body.trim_end(), body.trim()).trim_start(),
     )?;
     folder.commit(&[folder.change(&name, file.map(|file| file.stamp), text)])?;
     Ok(folder.file(&name))

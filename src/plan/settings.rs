@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::pi;
+use crate::sys::lenient::AnyCase;
 use crate::sys::settings::{Section, SettingsFile};
 use crate::team::crew::batch::Limits;
 use crate::team::worktree::Isolation;
@@ -85,10 +86,8 @@ impl Settings {
             &mut limits.share_work_tree,
             plan.get("shareWorkTree", "true or false"),
         );
-        set(
-            &mut limits.isolation,
-            plan.get("isolation", "\"worktree\" or \"none\""),
-        );
+        let isolation = plan.get("isolation", "\"worktree\" or \"none\"");
+        set(&mut limits.isolation, isolation.map(AnyCase::into_inner));
         set(&mut limits.max_attempts, plan.get("maxAttempts", COUNT));
         set(&mut limits.retry_delay_ms, milliseconds("retryDelayMs"));
         set(&mut limits.timeout_ms, milliseconds("stepTimeoutMs"));
@@ -109,5 +108,20 @@ impl Settings {
 fn set<T>(setting: &mut T, given: Option<T>) {
     if let Some(given) = given {
         *setting = given;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_as_people_type_them_read_like_clean_ones() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let content = r#"{"bosun": {"plan": {"isolation": "Worktree", "maxParallel": 2.0}}}"#;
+        std::fs::write(&file, content).unwrap();
+        let Settings { limits, .. } = Settings::read(&[file.path().to_owned()]);
+        assert!(matches!(limits.isolation, Isolation::Worktree));
+        assert_eq!(limits.max_parallel.get(), 2);
     }
 }

@@ -90,7 +90,11 @@ pub enum Verdict {
 }
 
 /// `status.json` as anyone may have written it.
-pub struct Written(Fields);
+#[derive(Default)]
+pub struct Written {
+    fields: Fields,
+    source: String,
+}
 
 impl Phase {
     /// Whether the project must be left as it is.
@@ -141,7 +145,10 @@ impl Written {
         for (key, value) in fields {
             respelled.insert(among(&key, &KEYS).map_or(key, str::to_owned), value);
         }
-        Ok(Self(respelled))
+        Ok(Self {
+            fields: respelled,
+            source: text.to_owned(),
+        })
     }
 
     /// The verdict in it, if there is one. An error holds only the cause.
@@ -170,24 +177,26 @@ impl Written {
     /// Whether it names another plan or revision than that of `status`.
     pub fn is_stale(&self, status: &Status) -> bool {
         let plan_id = self.text("planId");
-        let revision = self.0.get("revision").and_then(number);
+        let revision = self.fields.get("revision").and_then(number);
         (!plan_id.is_empty() && !plan_id.eq_ignore_ascii_case(&status.plan_id))
             || revision.is_some_and(|revision| revision.as_f64() != Some(status.revision.into()))
     }
 
     /// Whether it says just what `status` does.
     pub fn agrees_with(&self, status: &Status) -> bool {
-        Status::deserialize(&self.0).is_ok_and(|written| written == *status)
+        Status::deserialize(&self.fields).is_ok_and(|written| written == *status)
     }
 
-    /// The fields that a host has added for itself.
-    pub fn into_foreign(self) -> impl Iterator<Item = (String, Value)> {
-        let fields = self.0.into_iter();
-        fields.filter(|(key, _)| !KEYS.contains(&key.as_str()))
+    /// The text that says `status`, and keeps the fields that a host has added for itself.
+    pub fn rewrite(self, status: &Status) -> String {
+        let mut fields = status.to_fields();
+        let written = self.fields.into_iter();
+        fields.extend(written.filter(|(key, _)| !KEYS.contains(&key.as_str())));
+        store::pretty_json_over(&self.source, &fields)
     }
 
     fn text(&self, key: &str) -> String {
-        let value = self.0.get(key).map(as_text).unwrap_or_default();
+        let value = self.fields.get(key).map(as_text).unwrap_or_default();
         value.trim().to_owned()
     }
 }

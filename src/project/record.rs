@@ -61,11 +61,11 @@ impl Record {
             }
             Kind::Backlog => {
                 fields.insert("body".to_owned(), self.body.as_str().into());
-                store::pretty_json(&fields)
+                store::pretty_json_over(previous, &fields)
             }
         };
-        if has_crlf(previous) {
-            text = text.replace('\n', "\r\n");
+        if let Some(line_end) = foreign_line_end(previous) {
+            text = text.replace('\n', line_end);
         }
 
         // What could not be read back must not replace what can.
@@ -118,16 +118,20 @@ impl Record {
     }
 }
 
-/// The first line decides, since a body that we wrote may hold a `\r\n` of its own.
-fn has_crlf(text: &str) -> bool {
-    text.split_once('\n')
-        .is_some_and(|(first, _)| first.ends_with('\r'))
+/// What ends the lines of `text`, unless `\n` does. The first line decides, since a body that we
+/// wrote may hold a `\r` of its own.
+fn foreign_line_end(text: &str) -> Option<&'static str> {
+    match text.trim_end_matches('\n').split_once('\n') {
+        Some((first, _)) => first.ends_with('\r').then_some("\r\n"),
+        None if text.ends_with("\r\n") => Some("\r\n"),
+        None => text.contains('\r').then_some("\r"),
+    }
 }
 
 fn with_document<T>(text: &str, use_it: impl FnOnce(Document<'_>) -> T) -> Result<T> {
-    match has_crlf(text) {
-        true => Document::parse(&text.replace("\r\n", "\n")).map(use_it),
-        false => Document::parse(text).map(use_it),
+    match foreign_line_end(text) {
+        Some(line_end) => Document::parse(&text.replace(line_end, "\n")).map(use_it),
+        None => Document::parse(text).map(use_it),
     }
 }
 
@@ -152,5 +156,35 @@ fn respell_keys(kind: Kind, fields: &mut Fields) {
             let value = fields.shift_remove(&key).unwrap_or_default();
             fields.insert(meant.to_owned(), value);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn retitled(kind: Kind, text: &str) -> String {
+        let mut record = Record::decode(kind, text).unwrap();
+        assert_eq!(record.text("title"), "Old");
+        record.set("title", Some("New".into()));
+        record.encode(kind, text).unwrap()
+    }
+
+    #[test]
+    fn a_document_keeps_its_kind_of_line_end() {
+        for line_end in ["\n", "\r\n", "\r"] {
+            let text =
+                "---\ntitle: Old\nformatVersion: 1\n---\n\nOne\nTwo\n".replace('\n', line_end);
+            assert_eq!(Record::decode(Kind::Docs, &text).unwrap().body, "One\nTwo");
+            assert_eq!(retitled(Kind::Docs, &text), text.replace("Old", "New"));
+        }
+    }
+
+    #[test]
+    fn a_number_that_did_not_change_keeps_its_digits() {
+        let fields =
+            r#""id":123456789012345678901234,"more":{"all":[1.10,-98765432109876543210987]}"#;
+        let text = retitled(Kind::Backlog, &format!(r#"{{"title":"Old",{fields}}}"#));
+        assert!(text.replace([' ', '\n'], "").contains(fields), "{text}");
     }
 }

@@ -1,11 +1,9 @@
 //! Markdown with YAML front matter, rewritten so that what did not change keeps its spelling.
 
-use std::collections::HashMap;
-
 use serde_json::Value;
-use serde_saphyr::NonFiniteFloatPolicy;
 
 use super::store::{self, Fields};
+use super::yaml;
 use crate::error::{Result, invalid};
 
 /// A Markdown file, taken apart.
@@ -26,7 +24,7 @@ impl<'text> Document<'text> {
             ..Self::default()
         };
         if let Some((yaml, rest)) = split(text) {
-            let fields = match parse_yaml(yaml) {
+            let fields = match yaml::parse(yaml) {
                 Ok(Value::Object(fields)) => Some(fields),
                 Ok(Value::Null) if !yaml.contains('#') => Some(Fields::new()),
                 Err(error) if yaml.lines().any(|line| key_of(line).is_some()) => {
@@ -48,7 +46,7 @@ impl<'text> Document<'text> {
     /// they were typed.
     pub fn rewrite(&self, fields: &Fields, body: &str) -> Result<String> {
         let reads_back =
-            |yaml: &String| parse_yaml(yaml).is_ok_and(|read| read.as_object() == Some(fields));
+            |yaml: &String| yaml::parse(yaml).is_ok_and(|read| read.as_object() == Some(fields));
         // Editing by lines cannot follow all of YAML, such as an anchor in a field that changed.
         let yaml = Some(self.patch(fields)).filter(reads_back);
         let yaml = yaml.or_else(|| Some(Document::default().patch(fields)).filter(reads_back));
@@ -106,56 +104,6 @@ fn key_of(line: &str) -> Option<&str> {
         .then_some(key)
 }
 
-fn parse_yaml(yaml: &str) -> std::result::Result<Value, serde_saphyr::Error> {
-    // As in YAML 1.2, a title of `No` and a code of `007` are text.
-    let options = serde_saphyr::options! {
-        strict_booleans: true,
-        leading_zero_numbers_as_strings: true,
-        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
-        with_snippet: false,
-    };
-    let mut parsed: Value = serde_saphyr::from_str_with_options(yaml, options)?;
-    for (key, value) in parsed.as_object_mut().into_iter().flatten() {
-        keep_spelling(yaml, key, value);
-    }
-    Ok(parsed)
-}
-
-/// Reads a field as text where a number would lose how it was typed, as a title of `1.10` would.
-fn keep_spelling(yaml: &str, key: &str, value: &mut Value) {
-    let values = match value {
-        Value::Array(items) => items.as_mut_slice(),
-        value => std::slice::from_mut(value),
-    };
-    let is_suspect = |value: &Value| value.is_f64() || value == ".inf";
-    if !values.iter().any(is_suspect) {
-        return;
-    }
-    let mut lines = yaml
-        .split_inclusive('\n')
-        .skip_while(|line| key_of(line) != Some(key));
-    let first_line = lines.next();
-    let field: String = first_line
-        .into_iter()
-        .chain(lines.take_while(|line| key_of(line).is_none()))
-        .collect();
-    let one = serde_saphyr::from_str::<HashMap<String, String>>(&field)
-        .map(|read| read.into_values().collect());
-    let typed: Vec<String> = one.unwrap_or_else(|_| {
-        let many = serde_saphyr::from_str::<HashMap<String, Vec<String>>>(&field);
-        many.unwrap_or_default().into_values().flatten().collect()
-    });
-    for (value, typed) in values.iter_mut().zip(typed) {
-        if is_suspect(value)
-            && value
-                .as_number()
-                .is_none_or(|number| number.to_string() != typed)
-        {
-            *value = typed.into();
-        }
-    }
-}
-
 fn entry(key: &str, value: &Value) -> String {
     let options = serde_saphyr::ser_options! { prefer_block_scalars: false };
     // A failure leaves the field out, which `rewrite` then finds.
@@ -187,6 +135,23 @@ mod tests {
         let text = "---\ncode: 12e45678\ntags: [3.10, 0.5]\n---\n";
         let expected = json!({ "code": "12e45678", "tags": ["3.10", 0.5] });
         assert_eq!(json!(Document::parse(text).unwrap().fields), expected);
+    }
+
+    #[test]
+    fn a_number_is_never_read_as_its_neighbour() {
+        let text = "---\ntitle: 0.10\n$schema: a\n'@b': 2.50\ntags: [1.10, {a: 1.10}]\n---\n";
+        let expected = json!({ "title": "0.10", "$schema": "a", "@b": "2.50", "tags": ["1.10", { "a": 1.1 }] });
+        assert_eq!(json!(Document::parse(text).unwrap().fields), expected);
+    }
+
+    #[test]
+    fn an_integer_over_64_bits_keeps_its_digits() {
+        let id = "123456789012345678901234";
+        let text = format!("---\nid: {id}\nlinks: {{a: [-{id}]}}\n---\n\nBody\n");
+        let document = Document::parse(&text).unwrap();
+        let expected = json!({ "id": id, "links": { "a": [format!("-{id}")] } });
+        assert_eq!(json!(document.fields), expected);
+        assert_eq!(document.rewrite(&document.fields, "Body").unwrap(), text);
     }
 
     #[test]

@@ -20,3 +20,4 @@ pub mod stdio;
 pub mod store;
 pub mod text;
 pub mod watch;
+mod yaml;

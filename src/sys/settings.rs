@@ -37,10 +37,13 @@ impl SettingsFile {
 
     /// Parses `content` as Pi does: plain JSON, after an optional byte order mark.
     pub fn parse(path: &Path, content: &str) -> Self {
-        let root = match content.trim_start_matches('\u{feff}') {
+        let mut root = match content.trim_start_matches('\u{feff}') {
             blank if blank.trim().is_empty() => Ok(Map::new()),
             content => json::parse(content),
         };
+        if let Ok(root) = &mut root {
+            root.values_mut().for_each(make_whole);
+        }
         Self::new(
             path,
             root.map_err(|error| format!("is not valid JSON: {error}")),
@@ -150,5 +153,20 @@ impl<'file> Section<'file> {
             prefix: format!("{}{key}.", self.prefix),
             values,
         })
+    }
+}
+
+/// To Pi, as to all JavaScript, `4.0` and `1e6` are whole numbers.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Object(values) => values.values_mut().for_each(make_whole),
+        _ => {
+            let whole = value
+                .as_f64()
+                .filter(|number| *number == *number as u64 as f64);
+            if let Some(number) = whole.filter(|_| value.is_f64()) {
+                *value = (number as u64).into();
+            }
+        }
     }
 }

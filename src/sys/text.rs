@@ -25,6 +25,11 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     }
 }
 
+/// `text` with each line ending in `\n`, where it may have ended in `\r\n` or `\r`.
+pub fn with_newlines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// Removes everything that a terminal would obey instead of print.
 pub fn printable(text: &str) -> String {
     let mut result = String::with_capacity(text.len());

@@ -10,13 +10,14 @@ use serde_json::{Value, json};
 use crate::pi;
 use crate::policy::CommandPolicy;
 use crate::sys::settings::SettingsFile;
-use crate::sys::{files, text};
+use crate::sys::{files, lenient, text};
 
 /// How the team part behaves. js/sdk/types.ts says what each key means.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs, reason = "they are documented where users read them")]
 pub struct Config {
+    #[serde(deserialize_with = "lenient::any_case")]
     pub locale: Locale,
     pub persist_messages: bool,
     pub toasts: bool,
@@ -56,6 +57,7 @@ pub struct Teammate {
     pub chat_timeout_ms: NonZeroU64,
     pub stall_timeout_ms: NonZeroU64,
     pub idle_timeout_ms: NonZeroU64,
+    #[serde(deserialize_with = "lenient::any_case")]
     pub nudge_mode: NudgeMode,
     pub compact_after_task_action: bool,
     pub hide_tools: bool,
@@ -75,6 +77,7 @@ pub enum NudgeMode {
 #[derive(Clone, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "see `Config`")]
 pub struct Cycling {
+    #[serde(deserialize_with = "lenient::any_case_list")]
     pub events: Vec<CyclingEvent>,
     pub models: Vec<String>,
 }
@@ -169,9 +172,18 @@ impl Merger {
         match value {
             Value::Null => {}
             Value::Object(values) if pointer == "/permissions/commands" => {
-                let mut all = place.as_object().cloned().unwrap_or_default();
-                all.extend(values);
-                self.replace(name, pointer, all.into());
+                for program in values.keys().filter(|program| !keys.contains(program)) {
+                    place[program] = json!(CommandPolicy::default());
+                }
+                for (program, policy) in values {
+                    // As RFC 6901 escapes a key.
+                    let step = program.replace('~', "~0").replace('/', "~1");
+                    self.merge(
+                        &format!("{name}.{program}"),
+                        &format!("{pointer}/{step}"),
+                        policy,
+                    );
+                }
             }
             Value::Object(values) if !keys.is_empty() => {
                 for (key, value) in values {
@@ -239,4 +251,35 @@ fn defaults() -> Value {
         },
         "permissions": { "confirm": true, "commands": {} },
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(team: &str) -> (Value, Vec<String>) {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, format!(r#"{{"bosun": {{"team": {team}}}}}"#)).unwrap();
+        let (config, problems) = Config::read(vec![Layer::Settings(file.path().to_owned())]);
+        (json!(config), problems)
+    }
+
+    #[test]
+    fn values_as_people_type_them_read_like_clean_ones() {
+        let typed = r#"{"locale": "pt_br", "permissions": {"commands": {"a/b": {"Blocked": true}}},
+            "teammate": {"nudgeMode": "Abort", "maxTurns": 1e3, "cycling": {"events": ["ERROR"]}}}"#;
+        let clean = r#"{"locale": "pt-BR", "permissions": {"commands": {"a/b": {"blocked": true}}},
+            "teammate": {"nudgeMode": "abort", "maxTurns": 1000, "cycling": {"events": ["error"]}}}"#;
+        assert_eq!(read(typed), (read(clean).0, Vec::new()));
+    }
+
+    #[test]
+    fn a_bad_command_policy_is_named_and_costs_no_other() {
+        let (config, problems) = read(
+            r#"{"permissions": {"commands": {"a": {"block": true}, "b": 1, "c": {"blocked": true}}}}"#,
+        );
+        assert_eq!(config["permissions"]["commands"]["c"]["blocked"], true);
+        assert!(problems[0].contains("commands.a.block is not a setting"));
+        assert!(problems[1].ends_with("commands.b must be an object"));
+    }
 }

@@ -13,6 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::sys::front_matter::Document;
 use crate::sys::lenient::{among, as_list, as_text};
 use crate::sys::store::Snapshot;
+use crate::sys::text;
 
 const BUNDLED: [&str; 4] = [
     include_str!("../../js/prompts/teammates/scout.md"),
@@ -108,7 +109,7 @@ impl Roles {
 
     fn read(&mut self, path: &Path) -> Result<()> {
         let text = Snapshot::read(path, MAX_BYTES)?
-            .map(|file| file.text.replace("\r\n", "\n"))
+            .map(|file| text::with_newlines(&file.text))
             .unwrap_or_default();
         let name = path.file_name().unwrap_or_default();
         if name.eq_ignore_ascii_case(RULES_FILE) {

@@ -54,11 +54,7 @@ pub fn parse(plan: &str) -> Result<Vec<Step>> {
             MAX_PLAN_BYTES >> 10
         )));
     }
-    let plan = plan
-        .trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-        .replace('\u{a0}', " ");
+    let plan = text::with_newlines(plan.trim_start_matches('\u{feff}')).replace('\u{a0}', " ");
     let passages = outline::passages(&plan)?;
     if passages.len() > MAX_STEPS {
         return Err(ErrorKind::Limit.because(format!(

@@ -9,7 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::plan::folder::{PLAN, STATUS, TASKS};
 use crate::plan::state::State;
 use crate::plan::status::{Phase, Written};
-use crate::sys::store::{self, Stamp};
+use crate::sys::store::Stamp;
 
 /// How often a host may write between our reading and our writing, before that is reported.
 const MAX_CLASHES: usize = 20;
@@ -116,11 +116,8 @@ impl Workflow {
     }
 
     fn write_status(&self, state: &State, reading: Reading) -> Result<()> {
-        let mut fields = state.status().to_fields();
-        fields.extend(reading.written.into_iter().flat_map(Written::into_foreign));
-        let change = self
-            .folder
-            .change(STATUS, reading.stamp, store::pretty_json(&fields));
+        let text = reading.written.unwrap_or_default().rewrite(&state.status());
+        let change = self.folder.change(STATUS, reading.stamp, text);
         self.folder.commit(&[change])
     }
 

@@ -7,6 +7,7 @@ mod folder;
 mod journal;
 mod list;
 mod lock;
+mod numbers;
 mod queue;
 mod snapshot;
 mod watch;
@@ -52,6 +53,12 @@ pub fn parse_json(text: &str) -> Result<Value> {
 /// JSON with one value on each line, which is what git merges best.
 pub fn pretty_json(fields: &Fields) -> String {
     serde_json::to_string_pretty(fields).expect("the keys are strings") + "\n"
+}
+
+/// The same in place of the text `previous`, whose numbers keep all their digits.
+pub fn pretty_json_over(previous: &str, fields: &Fields) -> String {
+    let spelled = numbers::Spelled::object(fields, previous);
+    serde_json::to_string_pretty(&spelled).expect("the keys are strings") + "\n"
 }
 
 /// Explains why `text` is not valid `language`.
