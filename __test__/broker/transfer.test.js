@@ -76,6 +76,13 @@ test("files are saved by position; one failure leaves the others, and no link is
   assert.ok(readFileSync(join(sandbox.home, "b.bin")).equals(bytes));
   assert.deepEqual(readdirSync(sandbox.project), ["deep"]);
 
+  // `call` passes a malformed `files` on to Pi.
+  const link = host.origin + links[0];
+  for (const files of [link, [link], file(link), [{ url: link }], JSON.stringify([file(link)])]) {
+    const calls = [{ name: "transfer", arguments: { paths: ["d.bin"], files } }];
+    assert.equal((await chat("call", { calls })).isError, true);
+  }
+
   const journal = join(sandbox.agentDir, "chappie.journal");
   for (const path of [
     (await pi.send("get_state")).sessionFile,

@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { version } from "../addon/load.ts";
-import { collectReports, notify, type PartReport } from "./part.ts";
+import { collectReports, notifyAsItIs, type PartReport } from "./part.ts";
 
 const PARTS = ["acp", "broker", "team", "plan", "gadgets"];
 const SWITCHED_OFF: PartReport = {
@@ -19,7 +19,7 @@ export default function (pi: ExtensionAPI): void {
         const body = [...lines, ...problems.map((problem) => `Problem: ${problem}`)].join("\n");
         output.push("", part, body.replace(/^/gm, "  "));
       }
-      notify(context, output.join("\n"), "info");
+      notifyAsItIs(context, output.join("\n"), "info");
     },
   });
 }

@@ -22,6 +22,8 @@ export interface PartReport {
 
 export type Reporter = (context: ExtensionContext) => Promise<PartReport>;
 
+type Audience = Pick<ExtensionContext, "hasUI" | "ui"> | undefined;
+
 interface ReportRequest {
   context: ExtensionContext;
   reports: Map<string, Promise<PartReport>>;
@@ -35,7 +37,12 @@ export function definePart(
   return async (pi) => {
     let report: Reporter;
     try {
-      report = await start(pi, loadAddon());
+      const addon = loadAddon();
+      const reporter = await start(pi, addon);
+      report = async (context) => {
+        const { lines, problems } = await reporter(context);
+        return { lines: lines.map(addon.printable), problems: problems.map(addon.printable) };
+      };
     } catch (error) {
       const problem = messageOf(error);
       announce(pi, problem, "error");
@@ -58,12 +65,13 @@ export function collectReports(
   return request.reports;
 }
 
-/** Tells the user something, on stderr where Pi has no UI. */
-export function notify(
-  context: Pick<ExtensionContext, "hasUI" | "ui"> | undefined,
-  message: string,
-  severity: Severity,
-): void {
+/** Tells the user something, less any terminal escapes, and on stderr where Pi has no UI. */
+export function notify(context: Audience, message: string, severity: Severity): void {
+  notifyAsItIs(context, loadAddon().printable(message), severity);
+}
+
+/** The same for text that is known to be plain. It works where the addon does not load. */
+export function notifyAsItIs(context: Audience, message: string, severity: Severity): void {
   if (context?.hasUI) {
     context.ui.notify(message, severity);
   } else {
@@ -74,7 +82,7 @@ export function notify(
 /** Shows what is wrong with a part's settings. */
 export function announceProblems(pi: ExtensionAPI, problems: string[]): void {
   for (const problem of problems) {
-    announce(pi, `pi-bosun: ${problem}`, "warning");
+    announce(pi, `pi-bosun: ${loadAddon().printable(problem)}`, "warning");
   }
 }
 
@@ -88,10 +96,10 @@ function announce(pi: ExtensionAPI, message: string, severity: Severity): void {
   pi.events.on(ANNOUNCE_CHANNEL, (list) => (list as string[]).push(message));
 
   // The problem may be why Pi exits before a session starts, as with `--model acp/<key>`.
-  const showAtExit = (): void => notify(undefined, message, severity);
+  const showAtExit = (): void => notifyAsItIs(undefined, message, severity);
   process.once("exit", showAtExit);
   pi.on("session_start", (_event, context) => {
     process.off("exit", showAtExit);
-    notify(context, message, severity);
+    notifyAsItIs(context, message, severity);
   });
 }

@@ -1,5 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { loadAddon, messageOf } from "../addon/load.ts";
+import { messageOf } from "../addon/load.ts";
 import { notify } from "./part.ts";
 
 /** Runs a command, and shows the user what it returns or throws. */
@@ -7,13 +7,12 @@ export async function tell(
   context: ExtensionContext,
   work: () => Promise<string | undefined>,
 ): Promise<void> {
-  const { printable } = loadAddon();
   try {
     const text = await work();
     if (text) {
-      notify(context, printable(text), "info");
+      notify(context, text, "info");
     }
   } catch (error) {
-    notify(context, printable(messageOf(error)), "error");
+    notify(context, messageOf(error), "error");
   }
 }

@@ -9,7 +9,7 @@ import {
   getAgentDir,
 } from "@earendil-works/pi-coding-agent";
 import type { PlanMessage } from "../../index.d.ts";
-import { loadAddon, messageOf } from "../addon/load.ts";
+import { messageOf } from "../addon/load.ts";
 import { type Command, type Effect, type Mark, PlanLink, type View } from "../api/plan-link.ts";
 import { raiseGate } from "../pi/gate.ts";
 import { notify } from "../pi/part.ts";
@@ -212,7 +212,7 @@ export class Planner {
 
   #warn(problem: string): void {
     if (!this.#isClosed) {
-      notify(this.#context, loadAddon().printable(problem), "warning");
+      notify(this.#context, problem, "warning");
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { loadAddon } from "../addon/load.ts";
 import { lazily } from "../pi/lazy.ts";
 import { COMPOSITION, compositionOf, findComposition, startComposition } from "./composition.ts";
 import { readUserConfig } from "./config.ts";
@@ -37,7 +38,8 @@ export function buildPipaApi(pi: ExtensionAPI, context: ExtensionContext): PipaA
       return { ...composition.identity };
     },
     nudge(action, message, details) {
-      context.ui.notify(`${action}: ${message}`.replace(/^(.{250}).+$/gm, "$1…"));
+      const text = loadAddon().printable(`${action}: ${message}`);
+      context.ui.notify(text.replace(/^(.{250}).+$/gm, "$1…"));
       if (config(api).toasts && context.hasUI) {
         void api.toast.show(message);
       }

@@ -115,7 +115,7 @@ export class Crew {
 
   warn(problem: string): void {
     if (!this.isClosed) {
-      notify(this.main.context, `pi-bosun: ${loadAddon().printable(problem)}`, "warning");
+      notify(this.main.context, `pi-bosun: ${problem}`, "warning");
     }
   }
 
@@ -253,7 +253,7 @@ export class Crew {
       await (teammate?.end() ?? endProcessesOf(id));
       const leftovers = await release?.();
       if (leftovers && this.isClosed) {
-        notify(this.main.context, `pi-bosun: ${loadAddon().printable(leftovers)}`, "warning");
+        notify(this.main.context, `pi-bosun: ${leftovers}`, "warning");
       }
       await this.report(this.main.sessionId, { type: "ended", teammate: id, leftovers });
     };

@@ -1,14 +1,26 @@
 //! What an agent says outside the protocol, kept to explain a failure.
 
+use std::cmp::Reverse;
 use std::io::Write;
 
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
+use url::Url;
 
 use super::launch::Launch;
 use crate::sys::text::{self, Tail};
 
-const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"];
+const SECRET_NAMES: [&str; 9] = [
+    "KEY",
+    "TOKEN",
+    "SECRET",
+    "PASSW",
+    "PASSPHRASE",
+    "CREDENTIAL",
+    "AUTHORIZATION",
+    "COOKIE",
+    "HEADERS",
+];
 /// Shorter values are switches such as `1`, and hiding them would garble the text.
 const MIN_SECRET_LENGTH: usize = 8;
 const MAX_SHOWN_LINES: usize = 12;
@@ -27,14 +39,17 @@ impl AgentLog {
         let inherited = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        let secrets = inherited
+        let mut secrets: Vec<String> = inherited
             .chain(launch.env.clone())
-            .filter(|(name, value)| is_secret(name, value))
-            .map(|(_, value)| value);
+            .flat_map(|(name, value)| secrets_in(&name, &value))
+            .filter(|secret| secret.len() >= MIN_SECRET_LENGTH)
+            .collect();
+        // Hiding one that is part of another first would leave the rest of that other.
+        secrets.sort_by_key(|secret| Reverse(secret.len()));
         Self {
             name: launch.name.clone(),
             debug: launch.debug,
-            secrets: secrets.collect(),
+            secrets,
             recent: Mutex::default(),
             follower: Mutex::default(),
         }
@@ -86,14 +101,23 @@ impl AgentLog {
     }
 
     fn redact(&self, text: &str) -> String {
+        // A colour code may stand in the middle of a secret. A `\r` says what was overwritten.
+        let plain: Vec<String> = text.split('\r').map(text::printable).collect();
+        let text = plain.join("\r");
         let present = self.secrets.iter().filter(|secret| text.contains(*secret));
-        present.fold(text.to_owned(), |text, secret| {
+        present.fold(text.clone(), |text, secret| {
             text.replace(secret, "[redacted]")
         })
     }
 }
 
-fn is_secret(name: &str, value: &str) -> bool {
+/// Each word counts alone too: output comes line by line, and a token may lose its `Bearer`.
+fn secrets_in(name: &str, value: &str) -> Vec<String> {
     let name = name.to_ascii_uppercase();
-    value.len() >= MIN_SECRET_LENGTH && SECRET_NAMES.iter().any(|word| name.contains(word))
+    if SECRET_NAMES.iter().any(|word| name.contains(word)) {
+        let parts = value.split_whitespace().chain([value]);
+        return parts.map(str::to_owned).collect();
+    }
+    let url = Url::parse(value).ok();
+    Vec::from_iter(url.and_then(|url| url.password().map(str::to_owned)))
 }

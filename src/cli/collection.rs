@@ -6,7 +6,7 @@ use clap::ArgMatches;
 use serde_json::{Value, json};
 
 use super::options::FILTERS;
-use super::print;
+use super::{print, print_json};
 use crate::error::{IoContext, Result, invalid};
 use crate::project::answer::{Answer, Detail};
 use crate::project::edit::{BodyEdit, Edit};
@@ -25,11 +25,10 @@ pub async fn run(kind: Kind, place: Place, matches: &ArgMatches) -> Result<()> {
     let repository = Repository::new(kind, place);
     if action == "publish" {
         let site = repository.publish().await?;
-        return print(&if wants_json {
-            format!("{:#}", json!(site))
-        } else {
-            text::printable(&wording::published(&site))
-        });
+        return match wants_json {
+            true => print_json(&json!(site)),
+            false => print(&wording::published(&site)),
+        };
     }
 
     let answer = repository.ask(request(kind, action, given)?).await?;
@@ -37,13 +36,13 @@ pub async fn run(kind: Kind, place: Place, matches: &ArgMatches) -> Result<()> {
         .iter()
         .map(|problem| format!("warning: {problem}"));
     for warning in wording::first_lines(warnings, MAX_WARNINGS).lines() {
-        stdio::report(&text::printable(warning));
+        stdio::report(warning);
     }
-    print(&match answer {
-        _ if !wants_json => text::printable(&wording::describe(kind, &answer, Bounds::NONE)),
-        Answer::Page { .. } => format!("{:#}", answer.to_json(Detail::Brief)["items"]),
-        _ => format!("{:#}", answer.to_json(Detail::Whole)),
-    })
+    match answer {
+        _ if !wants_json => print(&wording::describe(kind, &answer, Bounds::NONE)),
+        Answer::Page { .. } => print_json(&answer.to_json(Detail::Brief)["items"]),
+        _ => print_json(&answer.to_json(Detail::Whole)),
+    }
 }
 
 fn request(kind: Kind, action: &str, given: &ArgMatches) -> Result<Request> {
@@ -133,7 +132,7 @@ fn body(given: &ArgMatches) -> Result<Option<String>> {
         .read_to_end(&mut bytes)
         .while_trying_to("read", path.as_ref())?;
     let body = text::decode(&bytes).map_err(|cause| cause.reading(path.as_ref()))?;
-    Ok(Some(body.replace("\r\n", "\n")))
+    Ok(Some(text::with_newlines(&body)))
 }
 
 fn metadata(given: &ArgMatches) -> Result<Option<Fields>> {

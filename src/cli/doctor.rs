@@ -5,12 +5,11 @@ use std::path::Path;
 use clap::Parser;
 use indexmap::{IndexMap, IndexSet};
 
-use super::print;
+use super::{print, print_json};
 use crate::error::{Error, Result};
 use crate::project::health::Health;
 use crate::project::{Kind, Place, Repository};
 use crate::sys::settings::SettingsFile;
-use crate::sys::text;
 use crate::team::config::{Config, Layer};
 use crate::team::mode::ProjectFiles;
 use crate::team::roles::Roles;
@@ -41,10 +40,10 @@ pub async fn run(settings_path: &Path, place: Place, options: Options) -> Result
     }
 
     if options.json {
-        print(&format!("{:#}", serde_json::json!(checks)))?;
+        print_json(&serde_json::json!(checks))?;
     } else {
         for (name, health) in &checks {
-            print(&text::printable(&describe(name, health)))?;
+            print(&describe(name, health))?;
         }
     }
     Ok(i32::from(

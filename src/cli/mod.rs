@@ -64,19 +64,24 @@ pub async fn main(args: Vec<String>, stop: CancellationToken) -> i32 {
         Broker::command(),
     ];
     let command = Cli::command().subcommands(subcommands);
-    let matches =
-        match command.try_get_matches_from(["pi-bosun".to_owned()].into_iter().chain(args)) {
-            Ok(matches) => matches,
-            Err(usage) => {
-                usage.print().ok();
-                return usage.exit_code();
-            }
-        };
+    let matches = match command
+        .try_get_matches_from(["pi-bosun".to_owned()].into_iter().chain(args))
+    {
+        Ok(matches) => matches,
+        Err(usage) => {
+            // An error quotes the argument, which a wildcard may have made of a file's name.
+            match usage.use_stderr() {
+                true => write!(std::io::stderr(), "{}", text::printable(&usage.to_string())).ok(),
+                false => usage.print().ok(),
+            };
+            return usage.exit_code();
+        }
+    };
     let is_server = matches!(matches.subcommand_name(), Some("broker" | "mcp"));
     match stop.run_until_cancelled(run(&matches)).await {
         Some(Ok(code)) => code,
         Some(Err(error)) => {
-            stdio::report(&text::printable(&error.message));
+            stdio::report(&error.message);
             if is_server { 1 } else { exit_code(&error) }
         }
         // A signal is how a server is meant to end.
@@ -125,9 +130,21 @@ fn exit_code(error: &Error) -> i32 {
     }
 }
 
-/// Prints a line. A reader that has seen enough, as `head` has, is no failure.
+/// Prints JSON, with the controls that JSON allows as they are (DEL and C1) escaped too.
+fn print_json(value: &serde_json::Value) -> Result<()> {
+    let mut json = String::new();
+    for character in format!("{value:#}").chars() {
+        match character {
+            '\x7f'..='\u{9f}' => json += &format!("\\u{:04x}", u32::from(character)),
+            _ => json.push(character),
+        }
+    }
+    print(&json)
+}
+
+/// Prints a line, less any escapes. A reader that has seen enough, as `head` has, is no failure.
 fn print(line: &str) -> Result<()> {
-    match writeln!(std::io::stdout(), "{line}") {
+    match writeln!(std::io::stdout(), "{}", text::printable(line)) {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome.while_trying_to("write to", "stdout".as_ref()),
     }

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
-use super::print;
+use super::{print, print_json};
 use crate::error::Result;
 use crate::plan::Verdict;
 use crate::plan::host::Host;
 use crate::project::Place;
-use crate::sys::text;
 
 /// Longer than Pi takes to notice a verdict where it has to poll.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -53,11 +52,9 @@ enum Action {
 pub async fn run(place: Place, options: Options) -> Result<i32> {
     let host = Host::find(&place.cwd, &place.home);
     match options.action {
-        Action::Status { json: true } => {
-            print(&format!("{:#}", serde_json::json!(host.active()?)))?
-        }
+        Action::Status { json: true } => print_json(&serde_json::json!(host.active()?))?,
         Action::Status { json: false } => match host.active()? {
-            Some(active) => print(&text::printable(&active.describe()))?,
+            Some(active) => print(&active.describe())?,
             None => print("No plan has been started in this project.")?,
         },
         Action::Approve { here, notes } => {

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::state::State;
 use super::status::fields_of;
 use crate::error::{ErrorKind, IoContext, Result};
-use crate::sys::files;
 use crate::sys::store::{self, Change, Fields, Lock, Snapshot, Stamp};
+use crate::sys::{codes, files};
 
 pub const ROOT: &str = ".pi/context-optimizer";
 /// The one file that is beside the sessions' folders.
@@ -134,17 +134,17 @@ impl Folder {
         }])
     }
 
-    /// Where a file of the plan `id` is kept once another plan has begun.
-    pub fn archived_name(id: &str, name: &str) -> String {
-        format!("{ARCHIVE}/{id}/{name}")
-    }
-
     /// Moves the files of the plan `id` out of the next one's way.
     pub fn archive(&self, id: &str) -> Result<()> {
+        // A cloned repository may supply the id, and a link of that name.
+        let mut archive = self.file(ARCHIVE).join(id);
+        if id.is_empty() || !id.chars().all(char::is_alphanumeric) || archive.is_symlink() {
+            archive = self.file(ARCHIVE).join(codes::random());
+        }
         for name in [PLAN, TASKS, WALKTHROUGH, STEP_RESULTS] {
-            let (from, to) = (self.file(name), self.file(&Self::archived_name(id, name)));
+            let (from, to) = (self.file(name), archive.join(name));
             if from.symlink_metadata().is_ok() {
-                fs::create_dir_all(to.with_file_name(""))
+                fs::create_dir_all(&archive)
                     .and_then(|()| fs::rename(&from, &to))
                     .while_trying_to("move", &from)?;
             }

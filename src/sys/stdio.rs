@@ -11,6 +11,7 @@ pub type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
 /// Tells the operator something, on stderr.
 pub fn report(message: &str) {
+    let message = super::text::printable(message);
     // One write, so that a reader never gets half the line.
     io::stderr()
         .write_all(format!("pi-bosun: {message}\n").as_bytes())

@@ -80,17 +80,24 @@ impl TransferArguments {
 
 /// Cuts each signed link in a `transfer` call down to its origin, since Pi saves and shows arguments.
 pub fn hide_download_links(call: &mut Call) {
-    let files = call
-        .arguments
-        .get_mut("files")
-        .filter(|_| call.name == "transfer");
-    for file in files.and_then(Value::as_array_mut).into_iter().flatten() {
-        if let Some(Value::String(link)) = file.get_mut("download_url") {
-            *link = Url::parse(link)
-                .map(|url| fetch::origin_of(&url))
-                .unwrap_or_default()
-                + "/…";
+    if call.name == "transfer" {
+        call.arguments
+            .get_mut("files")
+            .into_iter()
+            .for_each(hide_links);
+    }
+}
+
+/// A malformed call may have its link anywhere, even inside other text.
+fn hide_links(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(hide_links),
+        Value::Object(fields) => fields.values_mut().for_each(hide_links),
+        Value::String(text) if text.contains("://") || text.contains('?') => {
+            let origin = Url::parse(text).map(|url| fetch::origin_of(&url));
+            *text = origin.unwrap_or_default() + "/…";
         }
+        _ => {}
     }
 }
 

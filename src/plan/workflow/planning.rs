@@ -19,11 +19,7 @@ impl Workflow {
             return Ok(());
         }
         self.require(&[Phase::Inert])?;
-        // The id names a folder, so one that is not ours is not used.
-        let last_id = self.folder.load_state()?.id;
-        let is_plain = !last_id.is_empty() && last_id.chars().all(char::is_alphanumeric);
-        self.folder
-            .archive(&if is_plain { last_id } else { codes::random() })?;
+        self.folder.archive(&self.folder.load_state()?.id)?;
         self.shown.clear();
         self.change(|state| {
             *state = State {

@@ -13,6 +13,7 @@ use crate::plan::guidance;
 use crate::plan::state::State;
 use crate::plan::status::{Approval, Phase, Verdict};
 use crate::plan::steps::{self, Step};
+use crate::sys::text;
 use crate::team::mode::ProjectFiles;
 use crate::team::roles::Roles;
 
@@ -30,7 +31,7 @@ impl Workflow {
                 "The interview is not over. Ask your next question, or tell the user that /done ends it.",
             ));
         }
-        let text = with_title(&with_plain_line_ends(content));
+        let text = with_title(&as_shown(content));
         let steps = self.steps_of(&text)?;
         let next = State {
             phase: Phase::ReviewPending,
@@ -136,7 +137,7 @@ impl Workflow {
 
     /// A person's text is kept even if it cannot be run, or has come too late.
     pub(super) fn edit(&mut self, base: &str, text: String) -> Result<()> {
-        let text = with_plain_line_ends(&text);
+        let text = as_shown(&text);
         let is_current = self.state.phase == Phase::ReviewPending
             && self
                 .plan_on_disk()
@@ -231,12 +232,16 @@ impl Workflow {
     fn plan_on_disk(&self) -> Result<(String, SystemTime)> {
         let missing = || invalid(format!("{} is missing.", self.folder.file(PLAN).display()));
         let file = self.folder.read(PLAN)?.ok_or_else(missing)?;
-        Ok((with_plain_line_ends(&file.text), file.stamp.modified))
+        Ok((as_shown(&file.text), file.stamp.modified))
     }
 }
 
-fn with_plain_line_ends(text: &str) -> String {
-    text.replace("\r\n", "\n").trim_end().to_owned() + "\n"
+/// Text inside an escape sequence would reach teammates, and never be seen by the reviewer.
+fn as_shown(text: &str) -> String {
+    text::printable(&text::with_newlines(text))
+        .trim_end()
+        .to_owned()
+        + "\n"
 }
 
 fn with_title(text: &str) -> String {
