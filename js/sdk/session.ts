@@ -1,6 +1,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { loadAddon } from "../addon/load.ts";
 import { lazily } from "../pi/lazy.ts";
+import { NUDGE_MESSAGE } from "../pi/message-types.ts";
 import { COMPOSITION, compositionOf, findComposition, startComposition } from "./composition.ts";
 import { readUserConfig } from "./config.ts";
 import { PipaException } from "./exception.ts";
@@ -44,7 +45,7 @@ export function buildPipaApi(pi: ExtensionAPI, context: ExtensionContext): PipaA
         void api.toast.show(message);
       }
       if (details) {
-        const reminder = { customType: "bosun-nudge", content: details, display: false };
+        const reminder = { customType: NUDGE_MESSAGE, content: details, display: false };
         pi.sendMessage(reminder, { triggerTurn: true, deliverAs: "steer" });
       }
     },
