@@ -9,6 +9,7 @@ use tokio::io::AsyncReadExt;
 
 use crate::envelope::Envelope;
 use crate::frame::{self, Frame, TextChunk};
+use crate::gadgets::links::{Linker, leaks};
 use crate::journal::Journal;
 use crate::plan::steps;
 use crate::policy::{Guard, read_only};
@@ -133,6 +134,20 @@ fn paths(path: &str) {
     );
     if let Some(reference) = Reference::parse(path) {
         assert_eq!(Reference::parse(&reference.to_uri()), Some(reference));
+    }
+
+    let wsl = serde_json::from_str(r#"{"distro": "Ubuntu"}"#).unwrap();
+    for linker in [
+        Linker::new(CWD, HOME, None),
+        Linker::new(CWD, HOME, Some(wsl)),
+        Linker::new(r"C:\app", r"C:\home", None),
+    ] {
+        if let Ok(uri) = linker.to_uri(path) {
+            assert!(uri.bytes().all(|byte| byte.is_ascii_graphic()), "{uri}");
+        }
+        leaks::report(&linker, &leaks::find(&linker, path));
+        leaks::repair(&linker, path);
+        leaks::repair_draft(&linker, path);
     }
 }
 

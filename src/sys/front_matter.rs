@@ -155,6 +155,15 @@ mod tests {
     }
 
     #[test]
+    fn aliases_cannot_multiply_a_small_file() {
+        let list = |item| [item; 30].join(", ");
+        let (a, b) = (list("*a"), list("*b"));
+        let two_levels = format!("---\na: &a [{}]\nb: &b [{a}]\n", list("x"));
+        assert!(Document::parse(&format!("{two_levels}---\n")).is_ok());
+        assert!(Document::parse(&format!("{two_levels}c: [{b}]\n---\n")).is_err());
+    }
+
+    #[test]
     fn horizontal_rules_are_not_front_matter() {
         for text in [
             "---\nJust text\n---\nmore",

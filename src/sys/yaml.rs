@@ -30,6 +30,8 @@ fn read(yaml: &str, doubtful: &Value) -> Result<Value, serde_saphyr::Error> {
         leading_zero_numbers_as_strings: true,
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         with_snippet: false,
+        // Otherwise a dozen lines of aliases expand to a million values before they are refused.
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 10_000 },
     };
     serde_saphyr::with_deserializer_from_str_with_options(yaml, options, |input| {
         Reader { doubtful }.deserialize(input)

@@ -103,7 +103,11 @@ pub async fn serve(server: Arc<Server>, identities: Identities, mut client: Clie
 impl Reception {
     async fn receive(&mut self, line: Line) {
         let Line::Complete(line) = line else {
-            return stdio::report("Ignored a message that was too long to read.");
+            // Its id may be in the part that was not kept, so it cannot be answered.
+            return stdio::report(&format!(
+                "Ignored a message of over {} MiB.",
+                link::MAX_LINE_BYTES >> 20
+            ));
         };
         if let Some(with_relay) = self
             .responder

@@ -170,6 +170,18 @@ async fn nothing_runs_or_is_fetched() {
 }
 
 #[tokio::test]
+async fn only_a_page_that_nests_too_deeply_is_shown_as_typed() {
+    for (piece, is_too_deep) in [("> ", true), ("<div>", true), ("- a<br>*b*\n", false)] {
+        let project = Project::new();
+        let body = piece.repeat(501) + "<script>";
+        project.publish(vec![guide(&body)]).await.unwrap();
+        let html = project.read("docs/.retype/guide.html");
+        assert_eq!(html.contains("shown as typed"), is_too_deep);
+        assert!(!html.contains("<script"));
+    }
+}
+
+#[tokio::test]
 async fn publishing_again_drops_stale_pages() {
     let project = Project::new();
 

@@ -10,18 +10,53 @@ use crate::project::publish::Job;
 use crate::project::publish::links::Target;
 use crate::project::publish::markdown::{self, body_under_title};
 
+/// The sanitizer's time grows with the square of the depth.
+const MAX_DEPTH: usize = 500;
+/// Elements that have no end tag, or that HTML lets the next one end.
+const SELF_ENDING: [&str; 11] = [
+    "br", "hr", "img", "input", "p", "li", "dt", "dd", "tr", "td", "th",
+];
+
 /// Renders the body of the page at `index`.
 pub fn render(job: &Job, index: usize) -> String {
     let markdown = body_under_title(&job.outline.nodes[index].page);
     let events = markdown::parse(markdown).map(with_distinct_footnote_id);
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, with_anchors(events).into_iter());
+    if is_too_deep(&html) {
+        let text = ammonia::clean_text(markdown);
+        return format!(
+            "<p>This nests over {MAX_DEPTH} levels deep, so it is shown as typed.</p><pre>{text}</pre>"
+        );
+    }
     // No `style` attribute survives, and `align` says the same.
     for cell in ["th", "td"] {
         let styled = format!("<{cell} style=\"text-align: ");
         html = html.replace(&styled, &format!("<{cell} align=\""));
     }
     sanitize(job, index, &html)
+}
+
+fn is_too_deep(html: &str) -> bool {
+    let mut depth: usize = 0;
+    html.split('<').skip(1).any(|tag| {
+        let mut words = tag
+            .trim_start_matches('/')
+            .split(|letter: char| !letter.is_alphanumeric());
+        let name = words.next().unwrap_or_default();
+        if !name.is_empty()
+            && !SELF_ENDING
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(name))
+        {
+            depth = if tag.starts_with('/') {
+                depth.saturating_sub(1)
+            } else {
+                depth + 1
+            };
+        }
+        depth > MAX_DEPTH
+    })
 }
 
 /// Markdown links and those in raw HTML all pass through here, so this is where they are moved.
