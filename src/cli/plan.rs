@@ -80,10 +80,9 @@ async fn judge(host: &Host, verdict: &Verdict, seen: &Seen) -> Result<i32> {
     while tokio::time::Instant::now() < deadline {
         tokio::time::sleep(LOOK_INTERVAL).await;
         let active = host.active()?.unwrap_or_default();
-        let status = &active.status;
-        // A verdict that is refused for the same reason as the last changes nothing else.
-        let is_refused_again = judged.reason.is_some() && !host.has_open_verdict(&active)?;
-        if *status != judged || (is_refused_again && matches!(verdict, Verdict::Approved { .. })) {
+        // A verdict that is refused for the same reason as the last leaves `active.json` as it was.
+        let changed = Some(active.status.clone()).filter(|status| *status != judged);
+        if let Some(status) = changed.or(host.refusal(&active)?) {
             print(&status.describe())?;
             let is_refused = (status.phase, status.revision) == (judged.phase, judged.revision);
             return Ok(i32::from(is_refused));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::folder::{self, ACTIVE, Folder, PLAN, ROOT, STATUS, TASKS, WALKTHROUGH};
-use super::status::{Phase, Status, Verdict, Written, fields_of};
+use super::status::{Approval, Phase, Status, Verdict, fields_of};
 use super::steps;
 use crate::error::{ErrorKind, Result, invalid};
 use crate::pi::paths;
@@ -115,16 +115,11 @@ impl Host {
         Ok(active.status)
     }
 
-    /// Whether the verdict in the active plan's `status.json` has yet to be answered.
-    pub fn has_open_verdict(&self, active: &Active) -> Result<bool> {
-        let written = self
-            .folder_of(active)
-            .read(STATUS)?
-            .map(|file| Written::parse(&file.text));
-        Ok(matches!(
-            written.map(|written| written?.verdict()),
-            Some(Ok(Some(_)))
-        ))
+    /// What Pi has said in place of a verdict that it refused. `active.json` may not have it yet.
+    pub fn refusal(&self, active: &Active) -> Result<Option<Status>> {
+        let file = self.folder_of(active).read(STATUS)?;
+        let status = file.and_then(|file| folder::from_json::<Status>(&file.text).ok());
+        Ok(status.filter(|status| status.approval == Approval::Pending && status.reason.is_some()))
     }
 
     /// Only the last part of the path is taken, since the project may have been moved, or be
