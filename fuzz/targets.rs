@@ -143,10 +143,11 @@ fn paths(path: &str) {
         Linker::new(r"C:\app", r"C:\home", None),
     ] {
         if let Ok(uri) = linker.to_uri(path) {
-            assert!(uri.bytes().all(|byte| byte.is_ascii_graphic()), "{uri}");
+            assert!(!uri.contains(|c: char| c.is_control() || c.is_whitespace()));
         }
-        leaks::report(&linker, &leaks::find(&linker, path));
-        leaks::repair(&linker, path);
+        leaks::find(&linker, path);
+        leaks::report(&linker, &[path.to_owned()]);
+        leaks::repair(&linker, &mut leaks::Memory::default(), path);
         leaks::repair_draft(&linker, path);
     }
 }

@@ -200,10 +200,11 @@ fn change_for(path: &Path, name: &str, status: &str) -> Result<Change> {
         let entry = slot(fields, name, Fields::new().into());
         *slot(object_in(entry, name)?, STATUS_KEY, Value::Null) = status.into();
         let file_name = path.file_name().unwrap_or_default();
+        let previous = snapshot.as_ref().map_or("", |snapshot| &snapshot.text);
         Result::Ok(Change {
             name: file_name.to_string_lossy().into_owned(),
+            text: Some(store::pretty_json_over(previous, fields)),
             base: snapshot.map(|snapshot| snapshot.stamp),
-            text: Some(store::pretty_json(fields)),
         })
     };
     change().map_err(|error| {

@@ -39,9 +39,10 @@ pub fn normalize(path: &Path) -> PathBuf {
 /// not exist.
 pub fn real_path(path: &Path) -> PathBuf {
     fn follow(path: &Path, links_left: usize) -> Option<PathBuf> {
-        let existing = path
-            .ancestors()
-            .find(|part| part.symlink_metadata().is_ok())?;
+        let is_missing = |part: &&Path| part.symlink_metadata().is_err();
+        // By halves, since asking about each ancestor takes the square of the path's length.
+        let ancestors: Vec<&Path> = path.ancestors().collect();
+        let existing = ancestors.get(ancestors.partition_point(is_missing))?;
         let real = existing.canonicalize().ok().or_else(|| {
             let dangling_target = existing.parent()?.join(existing.read_link().ok()?);
             follow(&dangling_target, links_left.checked_sub(1)?)
@@ -126,5 +127,21 @@ pub fn try_lock(path: &Path) -> Result<Option<File>> {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(error).while_trying_to("lock", path),
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_followed_however_much_is_missing_under_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::os::unix::fs::symlink("target", root.join("link")).unwrap();
+        for depth in [0, 1, 2, 7, 200_000] {
+            let under = |name: &str| root.join(name.to_owned() + &"/a".repeat(depth));
+            assert!(real_path(&under("link")) == under("target"), "{depth}");
+        }
     }
 }

@@ -105,6 +105,15 @@ fn a_verdict_counts_however_it_is_spelled() {
 }
 
 #[test]
+fn a_hosts_own_number_keeps_its_digits() {
+    let mut rig = Rig::in_review();
+    let field = r#""ticket": 123456789012345678901234"#;
+    rig.write(STATUS, format!(r#"{{"approval": "approved", {field}}}"#));
+    let text = fs::read_to_string(rig.file(STATUS)).unwrap();
+    assert!(text.contains("EXECUTING") && text.contains(field), "{text}");
+}
+
+#[test]
 fn what_is_no_verdict_is_named_and_left_alone() {
     let cases = [
         ("{\"approval\":\"appr", "not valid JSON"),
