@@ -1,11 +1,10 @@
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { ACTIVITY_ENTRY } from "../pi/message-types.ts";
 import { type Activity, ActivityView } from "./activity-view.ts";
 import type { ActivityEvent, ToolRow } from "./types.ts";
 
-const ACTIVITY_ENTRY = "acp-activity";
-
 /** A turn's first entry draws all of its activity. The later ones only record changes. */
-type ActivityEntry = ActivityEvent & { turn: string; isFirst: boolean };
+export type ActivityEntry = ActivityEvent & { turn: string; isFirst: boolean };
 
 /**
  * The tool calls and plan of each turn, kept as custom entries in Pi's session.

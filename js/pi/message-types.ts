@@ -6,3 +6,5 @@ export const TEAM_MESSAGE = "bosun-team";
 export const PLAN_MESSAGE = "bosun-plan";
 /** Reminders that the user does not see. */
 export const NUDGE_MESSAGE = "bosun-nudge";
+/** Not a message, but the entry that records an ACP agent's tool call or plan. */
+export const ACTIVITY_ENTRY = "acp-activity";
