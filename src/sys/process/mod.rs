@@ -76,8 +76,9 @@ impl ProcessTree {
     }
 
     /// Asks every process to stop, and kills what is left after `grace`.
-    pub async fn end(self, grace: Duration) {
-        self.0.end(grace).await;
+    /// Returns how the program itself ended, if that is known.
+    pub async fn end(self, grace: Duration) -> Option<ExitStatus> {
+        self.0.end(grace).await
     }
 }
 

@@ -74,7 +74,7 @@ impl Tree {
         Some(status)
     }
 
-    pub async fn end(mut self, grace: Duration) {
+    pub async fn end(mut self, grace: Duration) -> Option<ExitStatus> {
         drop(self.stdin);
         for (signal, patience) in [(Signal::TERM, grace), (Signal::KILL, KILL_WAIT)] {
             let deadline = Instant::now() + patience;
@@ -85,9 +85,8 @@ impl Tree {
                 self.leader.inner_mut().try_wait().ok();
                 let survivors = survivors(self.group, &self.id).await;
                 if survivors.is_empty() {
-                    self.leader.inner_mut().try_wait().ok();
                     self.watchdog.kill().await.ok();
-                    return;
+                    return self.leader.inner_mut().try_wait().ok().flatten();
                 }
                 for stray in survivors.into_iter().filter_map(Survivor::stray) {
                     if !signalled.contains(&stray) {
@@ -99,6 +98,7 @@ impl Tree {
                 pause = (pause + pause / 2).min(Duration::from_millis(50));
             }
         }
+        self.leader.inner_mut().try_wait().ok().flatten()
     }
 }
 

@@ -52,9 +52,10 @@ impl Tree {
         self.job.inner_mut().wait().await.ok()
     }
 
-    pub async fn end(mut self, grace: Duration) {
+    pub async fn end(mut self, grace: Duration) -> Option<ExitStatus> {
         // There is no SIGTERM. The closed stdin is the request to stop.
-        tokio::time::timeout(grace, self.exited()).await.ok();
+        let status = tokio::time::timeout(grace, self.exited()).await;
         self.job.start_kill().ok();
+        status.ok().flatten()
     }
 }
