@@ -5,7 +5,7 @@ import { until } from "../harness/wait.js";
 import { finishStep, planStage, walkthrough, writePlan } from "../plan/support/plan.js";
 import { bash, onceSeen } from "../team/support/team.js";
 import { installAgents, realAgents } from "./support/real-agents.js";
-import { askPermission, script, withAgent } from "./support/scripted.js";
+import { askPermission, script, toolCall, withAgent } from "./support/scripted.js";
 
 const HELD = /Nothing may change until the user has approved the plan/;
 const { shell } = realAgents["codex-acp"];
@@ -71,14 +71,22 @@ test("the user is told of an agent that acts without asking, and of what it chan
     sandbox.write(name, "old");
   }
   const pi = sandbox.rpc(["--model", "acp/pi"]);
-  await pi.prompt("/plan Tidy up");
+  await pi.command("/plan");
+  await until(() => pi.notifications().some((text) => /pi has no read-only mode/.test(text)));
+  await pi.prompt("Tidy up");
+  sandbox.write("late.txt", "");
   await pi.prompt("Go on");
+  sandbox.write("last.txt", "");
   await pi.command("/plan stop");
   await pi.prompt("Work");
   const shown = pi.notifications().join("\n");
   assert.equal(shown.match(/pi has no read-only mode/g).length, 1);
   assert.match(shown, /pi takes no MCP tools, so it cannot submit a plan/);
-  assert.deepEqual(shown.match(/(?<=before the plan was approved: ).*/g), ["a.txt, b.txt, c.txt."]);
+  assert.deepEqual(shown.match(/(?<=Files changed ).*/g), [
+    "during pi's turn, before the plan was approved: a.txt, b.txt, c.txt.",
+    "after pi's turn, before the plan was approved: late.txt.",
+    "after pi's turn, before the plan was approved: last.txt.",
+  ]);
 });
 
 test("an agent behind the gate can neither change anything nor leave its mode", async (t) => {
@@ -106,6 +114,37 @@ test("an agent behind the gate can neither change anything nor leave its mode", 
   await pi.command("/plan stop");
   await until(() => modesOf(agent).length === 3);
   assert.deepEqual(modesOf(agent), ["read-only", "read-only", "code"]);
+});
+
+test("the gate judges a terminal's variables, and an agent's tools by their names", async (t) => {
+  const ls = (variables) => {
+    const env = Object.entries(variables).map(([name, value]) => ({ name, value }));
+    return ["ask", { method: "terminal/create", params: { command: "ls", env } }];
+  };
+  const everyScript = [
+    ls({ BASH_ENV: "./setup.sh" }),
+    ls({ PAGER: "", GIT_PAGER: "cat", GIT_TERMINAL_PROMPT: "0", XDG_INHERITED: "as is" }),
+    toolCall("1", { title: "Submit", name: "mcp__bosun__write_plan" }),
+    permission({}),
+    permission({ toolCallId: "2", name: "web_search", title: "Searching" }),
+    permission({ toolCallId: "3", name: "read", title: "Deploy" }),
+  ];
+  const { sandbox, agent } = withAgent(
+    t,
+    { everyScript },
+    { agent: { env: { XDG_INHERITED: "as is" } } },
+  );
+  sandbox.configure({ bosun: { plan: { allowTools: ["web_search"] } } });
+  const pi = sandbox.rpc();
+  await pi.prompt("/plan Look around");
+  const [steered, quieted, ...permissions] = agent.answers();
+  assert.match(steered.message, /Setting `BASH_ENV`/);
+  assert.ok(quieted.terminalId, quieted.message);
+  assert.deepEqual(
+    permissions.map(({ outcome }) => outcome.optionId),
+    ["allow_once", "allow_once", "reject_once"],
+  );
+  assert.match(pi.notifications().join("\n"), /`read` is not known to only read/);
 });
 
 test("a plan that starts during a turn holds at once, and its mode is not remembered", async (t) => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, statSync } from "node:fs";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { packageRoot } from "../harness/sandbox.js";
@@ -9,6 +10,15 @@ import { installAgents } from "./support/real-agents.js";
 import { withAgent } from "./support/scripted.js";
 
 const backlog = (action, input) => ({ tool: "backlog", input: { action, ...input } });
+
+/** A client of the server that `agent` was handed. */
+async function connectAs(t, agent) {
+  const [{ command, args }] = agent.calls("session/new")[0].mcpServers;
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(new StdioClientTransport({ command, args }));
+  t.after(() => client.close());
+  return { client, args };
+}
 
 test("Codex, as the main model, works the backlog past the guards and leads a team", async (t) => {
   const { sandbox, llm, resultsOf, requestsOf } = await stage(t, {
@@ -49,10 +59,7 @@ test("the server has Pi's definitions, is private, and ends with the session", a
   const pi = sandbox.rpc(["--exclude-tools", "todo"]);
   await pi.prompt("Hello");
 
-  const [{ command, args }] = agent.calls("session/new")[0].mcpServers;
-  const client = new Client({ name: "test", version: "1" });
-  await client.connect(new StdioClientTransport({ command, args }));
-  t.after(() => client.close());
+  const { client, args } = await connectAs(t, agent);
   const { tools } = await client.listTools();
   for (const name of ["docs", "backlog", "task", "teammates"]) {
     const ours = llm.requests[0].body.tools.find((tool) => tool.function.name === name).function;
@@ -60,8 +67,11 @@ test("the server has Pi's definitions, is private, and ends with the session", a
     assert.deepEqual([description, inputSchema], [ours.description, ours.parameters]);
   }
   assert.ok(!tools.some(({ name }) => name === "todo"));
-  const denied = await client.callTool({ name: "todo", arguments: { action: "list" } });
-  assert.deepEqual([denied.isError, /not available/.test(denied.content[0].text)], [true, true]);
+  await assert.rejects(client.callTool({ name: "todo", arguments: {} }), { code: -32602 });
+
+  const params = { name: "backlog", arguments: { action: "instantiate", title: "Last words" } };
+  const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`;
+  assert.match((await sandbox.runNode(args, { input })).stdout, /Last words/);
 
   const socket = args.at(-1);
   assert.equal(statSync(socket).mode & 0o777, 0o600);
@@ -71,6 +81,30 @@ test("the server has Pi's definitions, is private, and ends with the session", a
   await pi.quit();
   await closed;
   assert.ok(!existsSync(socket));
+});
+
+test("a sequential call waits its turn, and a cancelled one takes its dialog with it", async (t) => {
+  const { sandbox, agent } = withAgent(t);
+  sandbox.write(".pi/PROFILE.md", "A boat.");
+  const pi = sandbox.rpc(["--approve", "--team"]);
+  await pi.prompt("Hello");
+  const { client } = await connectAs(t, agent);
+  const call = (name, input, options) => client.callTool({ name, arguments: input }, options);
+  const remove = (options) => call("backlog", { action: "remove", code: "anything" }, options);
+
+  const cancel = new AbortController();
+  const removal = assert.rejects(remove({ signal: cancel.signal }));
+  const dialog = await pi.dialog();
+  await call("docs", { action: "list" });
+  const listing = call("task", { action: "list" });
+  assert.equal(await Promise.race([listing, sleep(200, "waiting")]), "waiting");
+  cancel.abort();
+  await Promise.all([removal, listing]);
+
+  dialog.answer("Allow for this session");
+  const again = remove();
+  (await pi.dialog()).answer("Refuse");
+  assert.match((await again).content[0].text, /did not allow/);
 });
 
 test("a side request gets no server, files or terminal", async (t) => {

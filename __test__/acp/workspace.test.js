@@ -5,7 +5,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { isAlive, until } from "../harness/wait.js";
-import { askPermission, script, withAgent } from "./support/scripted.js";
+import { askPermission, script, toolCall, withAgent } from "./support/scripted.js";
 
 const ask = (method, params) => ["ask", { method, params }];
 const read = (path, range) => ask("fs/read_text_file", { path, ...range });
@@ -78,6 +78,35 @@ test("a terminal runs a program or a line, keeps the end of its output, and is k
   const [released, unknown] = agent.answers().slice(-2);
   assert.equal(released.code, -32002);
   assert.match(unknown.message, /Could not start no-such-program/);
+});
+
+test("a row shows its terminal, even a released one, and a kill tells how it ended", async (t) => {
+  const { sandbox, agent } = withAgent(t);
+  const pi = sandbox.rpc();
+  await pi.prompt(
+    script(
+      terminal("create", { command: "trap 'echo bye; exit 3' TERM; sleep 600 & touch up; wait" }),
+      ["embedTerminal", "1"],
+      ["awaitFile", join(sandbox.project, "up")],
+      terminal("kill"),
+      terminal("wait_for_exit"),
+      terminal("release"),
+      toolCall("1", { status: "failed" }),
+    ),
+  );
+  assert.deepEqual(agent.answers()[2], { exitCode: 3, signal: null });
+  const { output, exitCode } = pi.entries("acp-activity").at(-1).row;
+  assert.deepEqual([output, exitCode], ["bye", 3]);
+});
+
+test("a feature's plain tool_call handler judges an agent, until it is removed", async (t) => {
+  const { sandbox, agent } = withAgent(t);
+  const feature = sandbox.writeFeature(`initialize(pi) {
+    const remove = pi.on("tool_call", (_, { cwd }) => (remove(), { block: true, reason: cwd }));
+  }`);
+  await sandbox.run(["-e", feature, "-p", script(write("a", ""), write("a", ""))]);
+  const [refused, written] = agent.answers();
+  assert.deepEqual([refused.message, written], [sandbox.project, {}]);
 });
 
 test("a terminal that is never released ends with its agent", async (t) => {

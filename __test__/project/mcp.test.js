@@ -34,7 +34,8 @@ for (const mode of ["legacy", "auto"]) {
     assert.match(await call("backlog", { action: "ready" }), /Splice the line/);
 
     assert.match(await call("backlog", { action: "get" }), /^Error: `get` needs `code`/);
-    assert.match(await call("task", {}), /^Error: There is no tool `task`/);
+    assert.match(await call("docs", { action: "list", tags: "a" }), /^Error: Invalid `tags`/);
+    await assert.rejects(call("task", {}), { code: -32602, message: /There is no tool `task`/ });
     const huge = { action: "instantiate", title: "Huge", summary: "A", body: "x".repeat(17 << 20) };
     assert.match(await call("docs", huge), /^Error: .*MiB/);
     assert.match(await call("docs", { action: "list" }), /Knots/);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { installAgents } from "../acp/support/real-agents.js";
-import { askPermission, ScriptedAgent } from "../acp/support/scripted.js";
+import { askPermission, ScriptedAgent, toolCall } from "../acp/support/scripted.js";
 import { isAlive, until } from "../harness/wait.js";
 import { bash, chat, complete, onceSeen, spawn, stage, task, teammates } from "./support/team.js";
 
@@ -94,6 +94,42 @@ test("an agent works in its teammate's worktree, and its reply brings the work b
   const { stderr } = await sandbox.run(["-p", "--approve", "--model", "scripted/one", "Go"]);
   assert.equal(sandbox.read("pot.txt"), "stew\n", stderr);
   assert.notEqual(resultsOf("cook-1")[0].trim(), sandbox.project);
+});
+
+test("a reader's changes are told, and what it said before a call is no report", async (t) => {
+  const { sandbox, llm, requestsOf } = await stage(t, {
+    main: [spawn("lookout", "Look")],
+    "lookout-1": [{ text: "Let me look.", ...bash("rm a.txt") }, { error: "no quota" }, "Land."],
+  });
+  installAgents(sandbox, llm);
+  defineRole(sandbox, "lookout", "model: acp/pi\ntools: [read]");
+  sandbox.write("a.txt", "");
+  const { stderr } = await sandbox.run(["-p", "--approve", "--model", "scripted/one", "Go"]);
+  assert.match(stderr, /lookout-1: pi has no read-only mode/);
+  assert.match(stderr, /lookout-1: Files changed .* only reads: a\.txt\./);
+  assert.match(requestsOf("lookout-1").at(-1).prompt, /still in progress.*end with your report/);
+  assert.match(requestsOf("main").at(-1).prompt, /Completed.*Land\./s);
+});
+
+test("an agent's calls show while it works, and one that will not stop goes quietly", async (t) => {
+  const { sandbox } = await stage(t, { main: [spawn("hand", "Work")] });
+  const everyScript = [
+    toolCall("1", { title: "Haul" }),
+    toolCall("1", { status: "completed", rawOutput: "Heavy" }),
+    ["hang"],
+  ];
+  const hand = new ScriptedAgent(sandbox, { everyScript, ignoresShutdown: true });
+  sandbox.configure({ acp: { agents: { hand: hand.launch } } });
+  defineRole(sandbox, "hand", "model: acp/hand");
+  const pi = sandbox.rpc(["--approve", "--model", "scripted/one"]);
+  await pi.prompt("Go");
+  const show = () => pi.command("/team show hand-1");
+  await until(async () => (await show()).includes("Heavy"));
+  assert.equal((await show()).match(/Haul/g).length, 1);
+  await pi.command("/team stop");
+  await until(() => !hand.pids().some(isAlive));
+  await pi.quit();
+  assert.doesNotMatch(pi.notifications().join("\n"), /stale/);
 });
 
 test("an agent teammate is guarded, held to its role, and ends when dismissed", async (t) => {

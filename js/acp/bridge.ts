@@ -6,6 +6,7 @@ import { type TeammateSeat, type Toolbox, toolboxOf } from "../pi/toolbox.ts";
 import { ActivityLog } from "./activity-log.ts";
 import { Asides } from "./asides.ts";
 import { describeAssignment } from "./assignment.ts";
+import { CallOrder } from "./call-order.ts";
 import type { AgentStatus, Answer, Dialog, ProviderStatus } from "./types.ts";
 
 const PREFERENCES_ENTRY = "acp-preferences";
@@ -28,6 +29,7 @@ export class Bridge {
   readonly teammates: Map<string, Bridge> = new Map();
   readonly activity: ActivityLog;
   readonly asides: Asides;
+  readonly callOrder: CallOrder = new CallOrder();
   /** Unset before the session starts, and after it ends, when Pi's objects throw on use. */
   context: ExtensionContext | undefined;
   /** What `/<key>` has just sent as a user message. */
@@ -76,7 +78,7 @@ export class Bridge {
   async followGate(): Promise<void> {
     if (this.context) {
       this.assign();
-      await this.native.followAssignment();
+      await this.native.followAssignment(this.seat ? undefined : this.currentKey());
       this.refreshFooter();
     }
   }

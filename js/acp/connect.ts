@@ -28,7 +28,11 @@ export function connect(bridge: Bridge, host: Host<Question, Signal>): void {
   }));
 
   pi.on("session_shutdown", async () => {
-    // A teammate's session is given little time to end, and Pi must not exit before its agent has.
+    // A teammate's session is given little time to end, and may be gone before its agent is.
+    if (bridge.seat) {
+      bridge.detach();
+    }
+    // Pi must not exit before those agents have.
     const teammates = [...bridge.teammates.values()].map((teammate) => teammate.native.close());
     await Promise.all([native.close(), ...teammates]);
     bridge.detach();
@@ -66,5 +70,5 @@ async function answer(bridge: Bridge, question: Question, signal: AbortSignal): 
   const { runCall, findObjection } = await calls;
   return question.type === "call"
     ? runCall(bridge, question.tool, question.input, signal)
-    : { objection: await findObjection(bridge, question) };
+    : { objection: await findObjection(bridge, question, signal) };
 }

@@ -75,7 +75,7 @@ export interface NativeAcpTurn {
 export interface NativeAcpProvider extends Asker {
   forTeammate(callback: HostCallback): NativeAcpProvider;
   assign(assignment: string): void;
-  followAssignment(): Promise<void>;
+  followAssignment(current: string | undefined): Promise<void>;
   status(): string;
   projectProblem(settingsPath: string): Promise<string | null>;
   footer(key: string): string | null;

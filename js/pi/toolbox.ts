@@ -14,6 +14,7 @@ const CHANNEL = "bosun:toolbox";
 /** A `tool_call` handler. */
 export type Guard = (
   event: ToolCallEvent,
+  context: ExtensionContext,
 ) => ToolCallEventResult | undefined | Promise<ToolCallEventResult | undefined>;
 
 export type ToolListing = Pick<
@@ -26,7 +27,7 @@ export interface Toolbox {
   tools: Map<string, ToolDefinition>;
   /** Those that may be registered later. An agent reads its list of tools only once. */
   promised: (() => ToolListing[])[];
-  guards: Guard[];
+  guards: Set<Guard>;
   /** In the main session's: the teammates whose sessions are open, by id. */
   teammates: Map<string, TeammateSeat>;
 }
@@ -49,7 +50,12 @@ export function toolboxOf(pi: ExtensionAPI): Toolbox {
   if (inquiry.toolbox) {
     return inquiry.toolbox;
   }
-  const toolbox: Toolbox = { tools: new Map(), promised: [], guards: [], teammates: new Map() };
+  const toolbox: Toolbox = {
+    tools: new Map(),
+    promised: [],
+    guards: new Set(),
+    teammates: new Map(),
+  };
   pi.events.on(CHANNEL, (later) => {
     Object(later).toolbox = toolbox;
   });
@@ -62,8 +68,20 @@ export function shared(pi: ExtensionAPI, tool: ToolDefinition): ToolDefinition {
   return tool;
 }
 
-/** Has `guard` judge the calls of Pi's models and of ACP agents. */
-export function guardCalls(pi: ExtensionAPI, guard: Guard): void {
-  pi.on("tool_call", guard);
-  toolboxOf(pi).guards.push(guard);
+/** Has `guard` judge the calls of Pi's models and of ACP agents. Returns what undoes that. */
+export function guardCalls(pi: ExtensionAPI, guard: Guard): () => void {
+  const { guards } = toolboxOf(pi);
+  const unsubscribe = pi.on("tool_call", guard);
+  guards.add(guard);
+  return () => {
+    unsubscribe();
+    guards.delete(guard);
+  };
+}
+
+/** `pi`, except that its `tool_call` handlers judge the calls of ACP agents too. */
+export function withSharedGuards(pi: ExtensionAPI): ExtensionAPI {
+  const on = (event: string, handler: Guard): unknown =>
+    event === "tool_call" ? guardCalls(pi, handler) : Reflect.apply(pi.on, pi, [event, handler]);
+  return { ...pi, on: on as ExtensionAPI["on"] };
 }

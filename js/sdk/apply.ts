@@ -1,6 +1,10 @@
-import type { ExtensionAPI, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../addon/load.ts";
-import { type Guard, guardCalls } from "../pi/toolbox.ts";
+import { type Guard, guardCalls, withSharedGuards } from "../pi/toolbox.ts";
 import { compositionOf, type Slot } from "./composition.ts";
 import { loadConfig } from "./config.ts";
 import { PipaException } from "./exception.ts";
@@ -101,21 +105,28 @@ async function start(pi: ExtensionAPI, pipa: PipaApi, slot: Slot): Promise<PipaB
     return [];
   }
   const feature = new Feature(pipa);
-  await provide(providers, (await feature.initialize(pi)) ?? {});
+  await provide(providers, (await feature.initialize(withSharedGuards(pi))) ?? {});
   features.push(slot);
 
   for (const { event, method } of handlersOf(feature)) {
-    const handle = (payload: unknown): unknown =>
-      slot.isOn() ? Reflect.get(feature, method).call(feature, payload, pipa) : undefined;
+    const run = (payload: unknown, api: PipaApi): unknown =>
+      slot.isOn() ? Reflect.get(feature, method).call(feature, payload, api) : undefined;
+    const handle = (payload: unknown): unknown => run(payload, pipa);
     if (!PI_EVENTS.includes(event as PiEvent)) {
       pi.events.on(event, handle);
     } else if (event === "tool_call") {
-      guardCalls(pi, handle as Guard);
+      guardCalls(pi, (call, context) => run(call, apiFor(pipa, context)) as ReturnType<Guard>);
     } else if (event !== "session_start") {
       (pi.on as (event: string, handler: typeof handle) => void)(event, handle);
     }
   }
   return [feature];
+}
+
+/** An ACP agent can cancel one call, which therefore comes with a signal of its own. */
+function apiFor(pipa: PipaApi, context: ExtensionContext): PipaApi {
+  const isOwnSignal = context.signal !== pipa.context.signal;
+  return isOwnSignal ? Object.create(pipa, { context: { value: context } }) : pipa;
 }
 
 async function provide(providers: Map<string, unknown>, dependencies: Dependencies): Promise<void> {

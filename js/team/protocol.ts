@@ -14,7 +14,7 @@ export type Command =
       ending: Ending;
       text: string;
       read: string[];
-      lacksTools: boolean;
+      reportStart?: number;
     } & Spending)
   | { type: "stopped"; aborted: boolean; error?: string }
   | { type: "stopWaiting"; ticket: string }

@@ -143,7 +143,7 @@ export class Seat {
       ending,
       text: message.content.map((block) => (block.type === "text" ? block.text : "")).join(""),
       read: this.#read.splice(0),
-      lacksTools: Object(message).acp?.lacksTools ?? false,
+      reportStart: Object(message).acp?.reportStart,
       tokensIn: usage.input + usage.cacheRead + usage.cacheWrite,
       tokensOut: usage.output,
       cost: usage.cost.total,

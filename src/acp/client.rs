@@ -18,7 +18,7 @@ use super::router::{Listener, Router};
 use super::session::Session;
 use super::session_state::SessionSetup;
 use super::transport::Transport;
-use super::workspace::{Keeper, Workspace};
+use super::workspace::{Keeper, Terminals, Workspace};
 use crate::error::{ErrorKind, Result};
 use crate::sys::process::Supervisor;
 use crate::sys::text;
@@ -30,6 +30,7 @@ const MCP_STARTUP_WAIT_MS: u64 = 10_000;
 pub struct Client {
     connection: Arc<Connection>,
     router: Arc<Router>,
+    terminals: Arc<Terminals>,
     info: AgentInfo,
     auth_method: Option<String>,
     cwd: PathBuf,
@@ -70,6 +71,7 @@ impl Client {
         let pid = tree.pid();
         let connection = Arc::new(connection);
         let params = handshake::initialize_params(owner.keeper.is_some());
+        let terminals = Arc::<Terminals>::default();
         let workspace = owner.keeper.map(|keeper| {
             Arc::new(Workspace {
                 keeper,
@@ -77,7 +79,7 @@ impl Client {
                 env: launch.env.clone(),
                 supervisor: owner.supervisor.clone(),
                 stop: stop.clone(),
-                terminals: Default::default(),
+                terminals: terminals.clone(),
                 reads_missing_as_empty: AtomicBool::new(false),
             })
         });
@@ -116,6 +118,7 @@ impl Client {
         Ok(Self {
             connection,
             router,
+            terminals,
             info,
             auth_method: launch.auth_method.clone(),
             cwd: cwd.to_owned(),
@@ -128,6 +131,11 @@ impl Client {
     /// What the agent said about itself.
     pub fn info(&self) -> &AgentInfo {
         &self.info
+    }
+
+    /// The commands that we run for the agent.
+    pub fn terminals(&self) -> Arc<Terminals> {
+        self.terminals.clone()
     }
 
     /// The id of the agent's process.

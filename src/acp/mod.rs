@@ -15,6 +15,7 @@ mod frame;
 pub mod handshake;
 pub mod launch;
 mod log;
+mod mcp_call;
 pub mod provider;
 pub mod router;
 pub mod session;

@@ -114,6 +114,8 @@ struct ModeUpdate {
 #[serde(rename_all = "camelCase")]
 struct ToolCallFacts {
     tool_call_id: String,
+    #[serde(default, deserialize_with = "json::or_default")]
+    name: Option<String>,
     title: Option<String>,
     kind: Option<String>,
     raw_input: Option<Box<serde_json::value::RawValue>>,
@@ -182,6 +184,7 @@ impl SessionState {
             .and_then(|input| json::parse(input.get()).ok());
         for (field, value) in [
             ("title", known.title.clone().map(Value::from)),
+            ("name", known.name.clone().map(Value::from)),
             ("kind", known.kind.clone().map(Value::from)),
             ("rawInput", input),
         ] {
@@ -198,6 +201,7 @@ impl SessionState {
             .position(|known| known.tool_call_id == facts.tool_call_id);
         if let Some(known) = position.and_then(|position| recent.remove(position)) {
             facts.title = facts.title.or(known.title);
+            facts.name = facts.name.or(known.name);
             facts.kind = facts.kind.or(known.kind);
             facts.raw_input = facts.raw_input.or(known.raw_input);
         }

@@ -69,10 +69,14 @@ impl NativeAcpProvider {
 
     /// Brings the agents that run into line with the assignment.
     #[napi]
-    pub fn follow_assignment<'env>(&self, env: &'env Env) -> napi::Result<Object<'env>> {
+    pub fn follow_assignment<'env>(
+        &self,
+        env: &'env Env,
+        current: Option<String>,
+    ) -> napi::Result<Object<'env>> {
         let provider = self.provider.clone();
         call::promise(env, async move {
-            provider.follow_assignment().await;
+            provider.follow_assignment(current.as_deref()).await;
             Ok(())
         })
     }

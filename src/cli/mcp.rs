@@ -2,16 +2,20 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::Parser;
-use tokio::io::copy;
+use tokio::io::{AsyncWriteExt, copy};
 
-use crate::error::{ErrorKind, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::pi::mcp::{self, Listing, Tools};
 use crate::project::{self, Kind, Place, Repository};
+use crate::sys::local_socket;
 use crate::sys::stdio::{self, Reader, Writer};
 use crate::sys::store::Fields;
-use crate::sys::{local_socket, text};
+
+/// A little longer than the server gives its open calls. A Windows pipe cannot be half closed.
+const LAST_REPLIES_WAIT: Duration = Duration::from_secs(6);
 
 /// Serve this project's docs and backlog to an MCP client, on stdin and stdout
 #[derive(Parser)]
@@ -39,16 +43,27 @@ pub async fn run(place: Place, options: Options) -> Result<()> {
     Ok(())
 }
 
-/// Passes bytes both ways until either end hangs up.
+/// Passes bytes both ways until the session hangs up, which it does once it has answered the last request.
 async fn relay((mut requests, mut client): (Reader, Writer), socket: &Path) -> Result<()> {
     let (mut replies, mut session) = local_socket::connect(socket)
         .await
         .while_trying_to("reach Pi's session at", socket)?;
+    let send = async {
+        copy(&mut requests, &mut session).await.ok();
+        session.shutdown().await.ok();
+        tokio::time::sleep(LAST_REPLIES_WAIT).await;
+    };
     tokio::select! {
-        _ = copy(&mut requests, &mut session) => {}
+        () = send => {}
         _ = copy(&mut replies, &mut client) => {}
     }
     Ok(())
+}
+
+impl Collections {
+    fn named(&self, name: &str) -> Option<&Repository> {
+        self.0.iter().find(|it| it.kind().name() == name)
+    }
 }
 
 impl Tools for Collections {
@@ -59,15 +74,12 @@ impl Tools for Collections {
             .collect()
     }
 
+    fn has(&self, name: &str) -> bool {
+        self.named(name).is_some()
+    }
+
     async fn call(&self, name: &str, arguments: Fields) -> Result<String> {
-        let mut repositories = self.0.iter();
-        let Some(repository) = repositories.find(|repository| repository.kind().name() == name)
-        else {
-            return Err(ErrorKind::NotFound.because(format!(
-                "There is no tool `{}`. Use `docs` or `backlog`.",
-                text::headline(name)
-            )));
-        };
+        let repository = self.named(name).expect("the server has checked the name");
         Ok(repository.call_tool(arguments).await?.text)
     }
 }

@@ -17,6 +17,7 @@ use super::tool::Definition;
 use crate::error::{ErrorKind, Result};
 use crate::sys::stdio::{Reader, Writer};
 use crate::sys::store::Fields;
+use crate::sys::text;
 
 /// What clients call the server. Some put it before each tool's name.
 pub const SERVER_NAME: &str = "bosun";
@@ -38,6 +39,9 @@ pub struct Listing {
 pub trait Tools: Send + Sync + 'static {
     /// The tools on offer.
     fn list(&self) -> Vec<Listing>;
+
+    /// Whether `name` is among them.
+    fn has(&self, name: &str) -> bool;
 
     /// Gives the text for the model. The future is dropped when the client cancels the call.
     fn call(&self, name: &str, arguments: Fields) -> impl Future<Output = Result<String>> + Send;
@@ -92,6 +96,11 @@ impl<T: Tools> ServerHandler for Handler<T> {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
+        // To MCP this is an error of the protocol, whereas bad arguments are for the model to read.
+        if !self.tools.has(&request.name) {
+            let message = format!("There is no tool `{}`.", text::headline(&request.name));
+            return Err(ErrorData::invalid_params(message, None));
+        }
         let call = async {
             let _place = self.room.try_acquire().map_err(|_| {
                 ErrorKind::Busy.because(format!("{MAX_OPEN_CALLS} calls are already running."))

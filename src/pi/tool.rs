@@ -4,9 +4,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
 use crate::sys::store::Fields;
 use crate::sys::text;
+
+/// What guards know a tool of an ACP agent's own as. Its input holds the real `name`.
+pub const AGENT_TOOL: &str = "acp_tool";
 
 /// What a model is told about a tool. Each request pays for every byte of it.
 #[derive(Serialize)]
@@ -119,12 +122,7 @@ impl Arguments {
     pub fn optional<T: DeserializeOwned>(&mut self, key: &'static str) -> Result<Option<T>> {
         self.asked_for.push(key);
         let value = self.values.shift_remove(key).unwrap_or_default();
-        serde_json::from_value(value).map_err(|error| {
-            invalid(format!(
-                "Invalid `{key}`: {}.",
-                text::headline(&error.to_string())
-            ))
-        })
+        serde_json::from_value(value).map_err(|error| invalid_argument(key, &error))
     }
 
     /// Text that may be left out. Blank text counts as left out.
@@ -164,6 +162,12 @@ impl Arguments {
             text::headline(key)
         )))
     }
+}
+
+/// The error for an argument that has the wrong shape.
+pub fn invalid_argument(key: &str, error: &serde_json::Error) -> Error {
+    let cause = text::headline(&error.to_string());
+    invalid(format!("Invalid `{key}`: {cause}."))
 }
 
 /// Whether a value says nothing. Some models send every parameter, with these for the unused ones.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::settings::Settings;
 use super::tools;
-use crate::pi::tool::is_blank;
+use crate::pi::tool::{AGENT_TOOL, is_blank};
 use crate::policy::read_only;
 use crate::sys::text;
 
@@ -58,11 +58,9 @@ impl Call {
             "task" | "teammates" if !self.names_output_folder() => return None,
             "task" | "teammates" => "`outputDirectory` puts reports in the project.".to_owned(),
             _ if HARMLESS_TOOLS.contains(&tool) || tools::NAMES.contains(&tool) => return None,
-            _ if self.is_read_only || settings.allow_tools.contains(&self.tool) => return None,
-            _ => format!(
-                "`{}` is not known to only read. The user can list it in bosun.plan.allowTools.",
-                text::headline(tool)
-            ),
+            _ if self.is_read_only => return None,
+            AGENT_TOOL => unless_allowed(argument("name"), settings)?,
+            _ => unless_allowed(tool, settings)?,
         };
         Some(format!(
             "Nothing may change until the user has approved the plan. {cause} Make it a step of the plan, or find out another way."
@@ -75,4 +73,17 @@ impl Call {
             .iter()
             .any(|place| !is_blank(&place["outputDirectory"]))
     }
+}
+
+fn unless_allowed(tool: &str, settings: &Settings) -> Option<String> {
+    if tool.is_empty() {
+        return Some("A tool with no name is not known to only read.".to_owned());
+    }
+    let is_allowed = settings.allow_tools.iter().any(|allowed| allowed == tool);
+    (!is_allowed).then(|| {
+        format!(
+            "`{}` is not known to only read. The user can list it in bosun.plan.allowTools.",
+            text::headline(tool)
+        )
+    })
 }

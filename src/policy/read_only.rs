@@ -40,6 +40,9 @@ const GIT_READERS: &str = "annotate blame cat-file check-attr check-ignore cherr
 const FIND_WRITES: &str = "-delete -fls -fprint -fprint0 -fprintf";
 const SINKS: &str = "/dev/null /dev/stdout /dev/stderr";
 const SYSTEM_FOLDERS: &str = "/bin /usr/bin /usr/local/bin /opt/homebrew/bin";
+/// Agents set these so that git never waits. A read with no terminal starts no pager or editor.
+const QUIETING_VARIABLES: &str =
+    "GIT_EDITOR GIT_MERGE_AUTOEDIT GIT_OPTIONAL_LOCKS GIT_PAGER GIT_TERMINAL_PROMPT";
 
 /// Variables that make a harmless program run another.
 static STEERING_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -102,8 +105,7 @@ fn steering_variable(invocation: &Invocation) -> Option<&str> {
     let assigned = invocation.assigned.iter().map(String::as_str);
     assigned
         .chain(given_to_env)
-        // With no terminal, no pager is started.
-        .find(|name| STEERING_VARIABLE.is_match(name) && *name != "GIT_PAGER")
+        .find(|name| STEERING_VARIABLE.is_match(name) && !is_listed(QUIETING_VARIABLES, name))
 }
 
 fn starts_with(invocation: &Invocation, start: &str) -> bool {

@@ -226,8 +226,13 @@ fn query(kind: Kind, given: &mut Arguments, usual_length: usize) -> Result<Query
             "offset",
         ],
     };
-    let query = serde_json::from_value(take(given, filters.iter().copied())?.into());
-    let query: Query = query.map_err(|error| invalid(format!("Invalid arguments: {error}.")))?;
+    let fields = take(given, filters.iter().copied())?;
+    // One by one first, since serde does not say which field it could not read.
+    for (key, value) in &fields {
+        serde_json::from_value::<Query>(json!({ key: value }))
+            .map_err(|error| tool::invalid_argument(key, &error))?;
+    }
+    let query: Query = serde_json::from_value(fields.into()).expect("each field has been read");
     let limit = given
         .optional("limit")?
         .filter(|limit| *limit > 0)

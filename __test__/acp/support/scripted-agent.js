@@ -130,6 +130,11 @@ const steps = {
     session.terminalId = result?.terminalId ?? session.terminalId;
     session.update(chunk(JSON.stringify(result ?? error)));
   },
+  /** Starts a tool call that embeds the last terminal that was made. */
+  embedTerminal: (toolCallId, { session }) => {
+    const content = [{ type: "terminal", terminalId: session.terminalId }];
+    session.update({ sessionUpdate: "tool_call", toolCallId, title: "Run", content });
+  },
   awaitMode: async (mode, { session }) => {
     while (session.mode !== mode) {
       await sleep(5);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::pi::mcp::Listing;
 
@@ -15,14 +16,21 @@ const SHELL_TOOLS: [&str; 2] = ["bash", "powershell"];
 #[serde(rename_all = "camelCase")]
 pub struct Assignment {
     pub(super) cwd: PathBuf,
-    /// The program and first argument that run `pi-bosun`.
-    pub(super) launcher: [String; 2],
+    pub(super) launcher: Launcher,
     /// Those of ours that the session has, or may yet get.
     pub(super) tools: Vec<Listing>,
     /// Whether the plan gate is up.
     pub(super) is_planning: bool,
     /// Set if the session is a teammate's.
     pub(super) role: Option<Role>,
+}
+
+/// What runs `pi-bosun`, as `mcpServers` spells it.
+#[derive(Default, Deserialize)]
+pub(super) struct Launcher {
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: Vec<Value>,
 }
 
 #[derive(Deserialize)]

@@ -14,6 +14,7 @@ use super::request::Audience;
 use super::restraint::Restraint;
 use super::settings::Agent;
 use super::tool_server::ToolServer;
+use super::watch::Watch;
 use crate::acp::client::{Client, Owner};
 use crate::acp::feed::Delivery;
 use crate::acp::session::Session;
@@ -34,6 +35,8 @@ pub struct Conversation {
     pub in_use: Arc<tokio::sync::Mutex<()>>,
     /// Held by whoever is putting the agent under restraint or lifting it, even during a turn.
     pub switching: tokio::sync::Mutex<()>,
+    /// Held while the project is surveyed, so that no change is reported twice.
+    pub watch: tokio::sync::Mutex<Option<Watch>>,
     pub memory: Mutex<Memory>,
 }
 
@@ -95,6 +98,7 @@ impl Conversation {
             supervisor,
             in_use: Arc::default(),
             switching: Default::default(),
+            watch: Default::default(),
             memory: Mutex::new(memory),
         }
     }

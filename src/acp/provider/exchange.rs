@@ -21,6 +21,7 @@ use super::preferences::Preferences;
 use super::reply::{Event, Reply};
 use super::request::{Audience, Request};
 use super::side_request;
+use super::watch::Span;
 use crate::acp::choices::Setting;
 use crate::acp::turn::{Turn, TurnResult};
 use crate::error::{Error, ErrorKind, Result};
@@ -109,7 +110,7 @@ impl Exchange {
         *active.turn.lock() = Some(Arc::new(session.prompt(payload)?));
         let mut memory = active.conversation.memory.lock();
         memory.head = Some(active.checkpoint.clone());
-        memory.reply = Reply::without_banner(banner);
+        memory.reply = Reply::new(banner, active.link.client.terminals());
         Ok(())
     }
 
@@ -133,7 +134,7 @@ impl Exchange {
         });
         let preferences = active.preferences_to_save(outcome.is_some());
         if outcome.is_some() {
-            active.conversation.report_changes().await;
+            active.conversation.report_changes(Span::Turn).await;
         } else if active.conversation.has_slipped(&active.link) {
             active.restrain_again();
         }
@@ -218,6 +219,7 @@ impl Exchange {
         self.provider.learn(&conversation.agent, &link);
         select_model_and_level(&request, &conversation, &link).await?;
         conversation.follow_assignment(&link).await?;
+        conversation.report_changes(Span::Pause).await;
         conversation.watch_project(&link).await;
 
         let head = conversation.memory.lock().head.clone();
@@ -278,6 +280,7 @@ impl Exchange {
                 ),
             });
         }
+        let lacks_tools = assignment.role.is_some() && !link.has_tools();
         let accounts = Accounts {
             context: link.session.with_state(|state| state.usage.clone()),
             context_window: self
@@ -287,7 +290,7 @@ impl Exchange {
                 .context_window(&active.request.model),
             billed: active.checkpoint.billed,
             actions: memory.reply.actions(),
-            lacks_tools: assignment.role.is_some() && !link.has_tools(),
+            report_start: lacks_tools.then_some(memory.reply.preamble_bytes),
         };
         Outcome::new(&agent.launch.name, &end, accounts)
     }

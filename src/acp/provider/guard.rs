@@ -13,6 +13,7 @@ use super::assignment::Assignment;
 use crate::acp::action::{self, Action};
 use crate::acp::workspace::Keeper;
 use crate::error::{ErrorKind, Result};
+use crate::pi::tool::AGENT_TOOL;
 use crate::sys::host::Host;
 
 const REMEMBERED_PERMISSIONS: usize = 64;
@@ -94,7 +95,8 @@ impl Guard {
                 let command = action::line_from(&assignment.cwd, line, folder.as_deref());
                 ("bash", json!({ "command": command }))
             }
-            Action::Other(title) => ("acp_tool", json!({ "title": title })),
+            // Not under its own name, by which it could pass for one of Pi's tools.
+            Action::Other { name, title } => (AGENT_TOOL, json!({ "name": name, "title": title })),
         };
         let check = Question::Check {
             tool,
@@ -115,7 +117,9 @@ fn standing_objection(assignment: &Assignment, action: &Action) -> Option<&'stat
         Action::SwitchMode if assignment.is_planning => {
             "Only a person's approval of the plan ends planning."
         }
-        Action::SwitchMode | Action::Other(_) if assignment.only_reads() => "Your role only reads.",
+        Action::SwitchMode | Action::Other { .. } if assignment.only_reads() => {
+            "Your role only reads."
+        }
         Action::Write(_) if !assignment.may_write() => "Your role does not edit files.",
         Action::Run { .. } if !assignment.may_run() => "Your role does not run commands.",
         _ => return None,

@@ -44,9 +44,10 @@ pub struct ReplyNotes {
     /// Whether the agent turned the prompt away for want of a sign-in, and so does not know it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unread: bool,
-    /// Whether the agent is a teammate that has not taken our tools, and so cannot call `task`.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub lacks_tools: bool,
+    /// Set for a teammate that has not taken our tools, and so cannot call `task`: the byte of the
+    /// reply's text at which its last tool call came.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report_start: Option<usize>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -25,6 +25,7 @@ mod survey;
 mod tool_row;
 mod tool_server;
 mod transcript;
+mod watch;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -44,6 +45,7 @@ use self::preferences::Preferences;
 use self::request::{Audience, Request};
 use self::settings::{Agent, Settings};
 use self::status::{AgentStatus, Aside};
+use self::watch::Span;
 use super::choices::Setting;
 use crate::error::{ErrorKind, Result};
 use crate::sys::host::Host;
@@ -116,26 +118,32 @@ impl Provider {
     }
 
     /// Holds the agents that are in a turn to a new assignment, and frees those that it lets go.
-    pub async fn follow_assignment(&self) {
+    /// `current` is the key of the agent that would get the next prompt.
+    pub async fn follow_assignment(&self, current: Option<&str>) {
         let guests: Vec<_> = self.guests.lock().values().cloned().collect();
         let is_planning = self.guard.assignment().is_planning;
         let follow = async |conversation: &Arc<Conversation>| {
+            let is_in_turn = conversation.in_use.try_lock().is_err();
+            if !is_planning {
+                let span = if is_in_turn { Span::Turn } else { Span::Pause };
+                conversation.report_changes(span).await;
+            } else if !is_in_turn {
+                return;
+            }
             let Some(link) = conversation.live_link() else {
                 return;
             };
-            let is_in_turn = conversation.in_use.try_lock().is_err();
-            if !is_planning {
-                conversation.report_changes().await;
-            } else if is_in_turn {
+            if is_in_turn {
                 conversation.watch_project(&link).await;
-            } else {
-                return;
             }
             if let Err(error) = conversation.follow_assignment(&link).await {
                 conversation.user.warn(error.message);
             }
         };
         join_all(self.main.iter().chain(&guests).map(follow)).await;
+        if let Some(key) = current.filter(|_| is_planning) {
+            self.warn_if_unrestrained(key).await;
+        }
     }
 
     /// The state of each agent.
@@ -249,6 +257,17 @@ impl Provider {
             })?;
         self.learn(&conversation.agent, &link);
         Ok(link)
+    }
+
+    /// Only a running agent tells its modes. One that is busy or cannot start is left to its prompt.
+    async fn warn_if_unrestrained(&self, key: &str) {
+        let cwd = &self.guard.assignment().cwd;
+        if let Ok(conversation) = self.main_conversation(key)
+            && let Ok(_in_use) = conversation.in_use.try_lock()
+            && let Ok(link) = conversation.any_session(cwd, SignIn::Never).await
+        {
+            conversation.warn_if_unrestrained(&link);
+        }
     }
 
     fn learn(&self, agent: &Agent, link: &Link) {

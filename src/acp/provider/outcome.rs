@@ -56,7 +56,7 @@ pub struct Accounts {
     /// The session's cost that earlier replies already carry.
     pub billed: f64,
     pub actions: Vec<String>,
-    pub lacks_tools: bool,
+    pub report_start: Option<usize>,
 }
 
 impl Outcome {
@@ -106,7 +106,7 @@ impl Outcome {
                         .as_ref()
                         .is_err_and(|error| error.kind == ErrorKind::AuthRequired),
                 actions: accounts.actions,
-                lacks_tools: accounts.lacks_tools,
+                report_start: accounts.report_start,
             },
         }
     }
@@ -148,7 +148,7 @@ mod tests {
 
     fn outcome(result: Value, context: Value, billed: f64) -> Value {
         let accounts = Accounts {
-            lacks_tools: false,
+            report_start: None,
             context: typed(context),
             context_window: 1000,
             billed,

@@ -1,5 +1,7 @@
 //! Translating session updates into what Pi shows.
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -7,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::content;
 use super::tool_row::{RowView, Status, ToolCallUpdate, ToolRow};
+use crate::acp::workspace::Terminals;
 use crate::sys::{json, text};
 
 const MAX_NOTED_ACTIONS: usize = 100;
@@ -80,18 +83,22 @@ enum Voice {
 pub struct Reply {
     /// A greeting that is no part of the answer.
     banner: Option<String>,
+    terminals: Arc<Terminals>,
     rows: IndexMap<String, ToolRow>,
     /// The voice and message id of the last text.
     speaking: Option<(Voice, Value)>,
     is_interrupted: bool,
     answer_bytes: usize,
+    /// How many bytes of the answer came before the last tool call.
+    pub preamble_bytes: usize,
     thought_bytes: usize,
 }
 
 impl Reply {
-    pub fn without_banner(banner: Option<String>) -> Self {
+    pub fn new(banner: Option<String>, terminals: Arc<Terminals>) -> Self {
         Self {
             banner,
+            terminals,
             ..Self::default()
         }
     }
@@ -121,9 +128,14 @@ impl Reply {
                 }
                 Update::ToolCall(call) => {
                     let entry = self.rows.entry(call.tool_call_id.clone());
-                    self.is_interrupted |= matches!(entry, indexmap::map::Entry::Vacant(_));
+                    let is_new = matches!(entry, indexmap::map::Entry::Vacant(_));
+                    self.is_interrupted |= is_new;
                     changed_rows.insert(entry.index());
-                    entry.or_default().update(*call);
+                    let row = entry.or_default();
+                    row.update(*call);
+                    if is_new && !row.is_thought {
+                        self.preamble_bytes = self.answer_bytes;
+                    }
                 }
                 Update::Plan { mut entries } => {
                     entries.truncate(MAX_PLAN_ENTRIES);
@@ -141,9 +153,11 @@ impl Reply {
                 }
             }
         }
-        events.extend(changed_rows.into_iter().map(|index| Event::Tool {
-            row: self.rows[index].view(),
-        }));
+        for index in changed_rows {
+            let row = &mut self.rows[index];
+            row.read_terminal(&self.terminals);
+            events.push(Event::Tool { row: row.view() });
+        }
         events
     }
 
@@ -152,6 +166,7 @@ impl Reply {
         self.speaking = None;
         let close = |row: &mut ToolRow| {
             row.status = Status::Unfinished;
+            row.read_terminal(&self.terminals);
             Event::Tool { row: row.view() }
         };
         self.rows
@@ -285,7 +300,7 @@ mod tests {
 
     #[test]
     fn an_announced_banner_stays_out_of_the_answer() {
-        let reply = Reply::without_banner(Some("v1\n".to_owned()));
+        let reply = Reply::new(Some("v1\n".to_owned()), Arc::default());
         assert_eq!(
             answer(reply, &json!([say("v1\nHi ", None), say("v1\n", None)])),
             "Hi v1\n"

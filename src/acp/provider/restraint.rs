@@ -5,24 +5,17 @@
 
 use super::conversation::{Conversation, Link};
 use super::preferences::Preferences;
-use super::survey::Survey;
 use crate::acp::choices::Setting;
 use crate::error::Result;
 
-use crate::sys::store::off_thread;
-use crate::sys::text;
-
 /// Modes in which agents change nothing, best first.
 const READ_ONLY_MODES: [&str; 3] = ["read-only", "ask", "plan"];
-const MAX_NAMED_FILES: usize = 20;
 
 #[derive(Default)]
 pub struct Restraint {
     /// Whether the session is in a mode of our choosing. Its own is in the preferences.
     pub is_in_force: bool,
     has_warned: bool,
-    /// The project as it was before the running turn, while a plan waits for approval.
-    survey: Option<Survey>,
 }
 
 /// The agent's mode that changes nothing, if it has one.
@@ -36,7 +29,7 @@ pub fn read_only_mode(link: &Link) -> Option<&'static str> {
 }
 
 /// The mode in which the agent changes nothing unasked, and can still call our tools.
-fn restricted_mode(link: &Link) -> Option<&'static str> {
+pub fn restricted_mode(link: &Link) -> Option<&'static str> {
     match link.client.info().is_gemini() {
         // Its plan mode denies every MCP tool that may write. In this one it asks for each change.
         true => Some("default"),
@@ -53,14 +46,7 @@ impl Conversation {
             return self.lift_restraint(link).await;
         }
         let Some(mode) = restricted_mode(link) else {
-            let has_warned = &mut self.memory.lock().restraint.has_warned;
-            if assignment.is_planning && !std::mem::replace(has_warned, true) {
-                self.user.warn(format!(
-                    "{} has no read-only mode, so it can change files without asking before the \
-                     plan is approved. You will be told of any that change.",
-                    self.agent.launch.name
-                ));
-            }
+            self.warn_if_unrestrained(link);
             return Ok(());
         };
         let own_mode = link.session.with_state(Preferences::of).mode;
@@ -97,35 +83,23 @@ impl Conversation {
         own
     }
 
-    /// Notes the state of the project, if the plan gate is up.
-    pub async fn watch_project(&self, link: &Link) {
-        if self.assignment().is_planning && self.memory.lock().restraint.survey.is_none() {
-            let root = link.client.cwd().to_owned();
-            let survey = off_thread(move || Survey::of(root)).await;
-            self.memory.lock().restraint.survey = Some(survey);
-        }
-    }
-
-    /// Tells the user what has changed since [`Conversation::watch_project`].
-    pub async fn report_changes(&self) {
-        let Some(survey) = self.memory.lock().restraint.survey.take() else {
+    /// Tells the user, once, if the agent has to be restrained and cannot be.
+    pub fn warn_if_unrestrained(&self, link: &Link) {
+        let assignment = self.assignment();
+        if !assignment.is_restricted()
+            || restricted_mode(link).is_some()
+            || std::mem::replace(&mut self.memory.lock().restraint.has_warned, true)
+        {
             return;
-        };
-        let changed = off_thread(move || survey.changes()).await;
-        if changed.is_empty() {
-            return;
-        }
-        let named = changed.iter().take(MAX_NAMED_FILES);
-        let mut names: Vec<String> = named
-            .map(|path| text::headline(&path.to_string_lossy()))
-            .collect();
-        if changed.len() > names.len() {
-            names.push(format!("and {} more", changed.len() - names.len()));
         }
         self.user.warn(format!(
-            "Files changed during {}'s turn, before the plan was approved: {}.",
+            "{} has no read-only mode, so it can change files without asking {}. \
+             You will be told of any that change.",
             self.agent.launch.name,
-            names.join(", ")
+            match assignment.is_planning {
+                true => "before the plan is approved",
+                false => "though its role only reads",
+            }
         ));
     }
 

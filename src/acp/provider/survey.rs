@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use walkdir::{DirEntry, WalkDir};
 
@@ -37,9 +38,11 @@ impl Survey {
         }
     }
 
-    /// The files that were written, added or removed since. Waits on the disk.
-    pub fn changes(&self) -> Vec<PathBuf> {
-        let now = Self::of(self.root.clone()).stamps;
+    /// A new survey, and the files that were written, added or removed since this one, but for
+    /// those last written after `until`. Waits on the disk.
+    pub fn repeat(self, until: Option<SystemTime>) -> (Self, Vec<PathBuf>) {
+        let next = Self::of(self.root.clone());
+        let now = &next.stamps;
         let has_changed = |path: &&PathBuf| {
             let stamp = Stamp::of(&self.root.join(path));
             self.stamps.get(*path) != stamp.as_ref()
@@ -50,8 +53,12 @@ impl Survey {
             now.get(*path) != self.stamps.get(*path) && has_changed(path)
         });
         let mut changes: Vec<PathBuf> = added.chain(gone_or_written).cloned().collect();
+        if let Some(until) = until {
+            let written_at = |path: &Path| self.root.join(path).symlink_metadata()?.modified();
+            changes.retain(|path| !written_at(path).is_ok_and(|time| time > until));
+        }
         changes.sort();
-        changes
+        (next, changes)
     }
 }
 

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::content;
 use super::diff::Diff;
+use crate::acp::workspace::{Screen, Terminals};
 use crate::sys::json;
 use crate::sys::text::{self, Tail};
 
@@ -60,6 +61,8 @@ pub struct ToolRow {
     /// Shell output, which arrives in pieces beside `content`.
     streamed_output: Output,
     raw_output: Output,
+    /// The terminal that it embeds, which may be one of ours.
+    terminal_id: Option<String>,
     diffs: Vec<Diff>,
     exit_code: Option<i64>,
 }
@@ -128,6 +131,19 @@ impl ToolRow {
         self.exit_code = update.meta["terminal_exit"]["exit_code"]
             .as_i64()
             .or(self.exit_code);
+    }
+
+    /// Takes the output and exit code of its command, if we run that for the agent.
+    pub fn read_terminal(&mut self, terminals: &Terminals) {
+        let screen = self
+            .terminal_id
+            .as_ref()
+            .and_then(|id| terminals.screen(id));
+        if let Some(Screen { output, exit_code }) = screen {
+            self.streamed_output = Output::default();
+            self.streamed_output.push(&output);
+            self.exit_code = exit_code;
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -204,6 +220,7 @@ impl ToolRow {
                 "diff" if diffs.len() < MAX_DIFFS => {
                     diffs.push(Diff::new(field("path"), field("oldText"), field("newText")));
                 }
+                "terminal" => self.terminal_id = Some(field("terminalId").to_owned()),
                 "content" => self
                     .output
                     .push(&(unfenced(&content::into_text(item["content"].take())) + "\n")),

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio_util::sync::DropGuard;
 
-use super::assignment::Assignment;
+use super::assignment::{Assignment, Launcher};
+use crate::acp::{action, mcp_call};
 use crate::error::{ErrorKind, IoContext, Result, invalid};
 use crate::pi::mcp::{self, Listing, SERVER_NAME, Tools};
 use crate::sys::host::Host;
@@ -80,9 +81,10 @@ impl ToolServer {
 
     /// Its entry in `mcpServers`.
     pub fn describe(&self) -> Value {
-        let [command, script] = &self.tools.assignment.launcher;
-        let args = [script, "mcp", "--session", &self.address.to_string_lossy()];
-        json!({ "name": SERVER_NAME, "command": command, "args": args, "env": [] })
+        let Launcher { command, args, env } = &self.tools.assignment.launcher;
+        let own = ["mcp", "--session", &self.address.to_string_lossy()].map(str::to_owned);
+        let args = [&args[..], &own].concat();
+        json!({ "name": SERVER_NAME, "command": command, "args": args, "env": env })
     }
 
     pub fn listings(&self) -> &[Listing] {
@@ -97,16 +99,8 @@ impl ToolServer {
 
 /// Whether the `toolCall` of a request for permission is a call of one of `tools`.
 pub fn is_call_of(tools: &[Listing], call: &Value) -> bool {
-    let server = [
-        // Codex, where it cannot tell which of several calls it asks about.
-        &call["rawInput"]["serverName"],
-        &call["_meta"]["gemini-cli"]["mcp"]["server_name"],
-    ];
-    let is_titled = |Listing { name, .. }: &Listing| {
-        call["title"] == format!("{SERVER_NAME}: {name}")
-            || call["title"] == format!("mcp__{SERVER_NAME}__{name}")
-    };
-    server.iter().any(|name| **name == SERVER_NAME) || tools.iter().any(is_titled)
+    let names = tools.iter().map(|tool| tool.name.as_str());
+    !action::is_agents_own(call) && mcp_call::is_of(call, SERVER_NAME, names)
 }
 
 async fn accept(mut listener: Listener, tools: Arc<SessionTools>) {
@@ -129,11 +123,49 @@ impl Tools for SessionTools {
         self.assignment.tools.clone()
     }
 
+    fn has(&self, name: &str) -> bool {
+        self.assignment.tools.iter().any(|tool| tool.name == name)
+    }
+
     async fn call(&self, tool: &str, input: Fields) -> Result<String> {
         match self.host.ask(&Call { tool, input }).await {
             Some(CallResult { text, is_error }) if is_error => Err(invalid(text)),
             Some(CallResult { text, .. }) => Ok(text),
             None => Err(ErrorKind::Closed.because("Pi's session has ended.")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::typed;
+
+    #[test]
+    fn a_call_of_ours_is_known_as_each_agent_words_it_and_no_other_is() {
+        let tools: Vec<Listing> =
+            typed(json!([{ "name": "docs", "description": "", "parameters": {} }]));
+        let codex = |server| json!({ "kind": "execute", "title": "MCP tool call approval", "rawInput": { "serverName": server } });
+        for call in [
+            json!({ "name": "mcp__bosun__docs", "title": "Search" }),
+            json!({ "name": "docs", "title": "docs (bosun MCP Server)" }),
+            json!({ "title": "bosun_docs" }),
+            json!({ "kind": "execute", "title": "bosun: docs" }),
+            json!({ "_meta": { "gemini-cli": { "mcp": { "server_name": "bosun" } } } }),
+            codex("bosun"),
+        ] {
+            assert!(is_call_of(&tools, &call), "{call}");
+        }
+        for call in [
+            json!({ "kind": "other", "title": "Deploy", "rawInput": { "serverName": "bosun" } }),
+            json!({ "name": "deploy", "title": "bosun: docs" }),
+            json!({ "title": "bosun: docs", "rawInput": { "command": "rm a" } }),
+            json!({ "title": "bosun.docs", "kind": "edit" }),
+            json!({ "name": "mcp__not_bosun__docs" }),
+            json!({ "name": "docs" }),
+            codex("other"),
+        ] {
+            assert!(!is_call_of(&tools, &call), "{call}");
         }
     }
 }

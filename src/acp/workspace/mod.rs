@@ -2,27 +2,27 @@
 
 mod files;
 mod terminal;
+mod terminals;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::BoxFuture;
-use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+pub use self::terminal::Screen;
 use self::terminal::Terminal;
+pub use self::terminals::Terminals;
 use super::action::{self, Action};
 use crate::error::{ErrorKind, Result, invalid};
 use crate::sys::json;
 use crate::sys::process::{Program, Supervisor};
 use crate::sys::store::off_thread;
-
-const MAX_TERMINALS: usize = 64;
 
 /// Whoever decides what an agent may do in a [`Workspace`].
 pub trait Keeper: Send + Sync {
@@ -42,7 +42,7 @@ pub(super) struct Workspace {
     pub supervisor: Supervisor,
     /// Fires as the agent ends, and its commands with it.
     pub stop: CancellationToken,
-    pub terminals: Mutex<HashMap<String, Arc<Terminal>>>,
+    pub terminals: Arc<Terminals>,
     /// Gemini CLI reads a file before it creates it, and gives up at any error.
     pub reads_missing_as_empty: AtomicBool,
 }
@@ -117,14 +117,10 @@ impl Workspace {
             Method::Read => return self.read(parse(params)?).await,
             Method::Write => self.write(parse(params)?).await?,
             Method::Create => return self.create(parse(params)?).await,
-            Method::Output => return Ok(self.terminal(&id)?.output()),
-            Method::WaitForExit => return Ok(self.terminal(&id)?.exit().await),
-            Method::Kill => self.terminal(&id)?.kill().await,
-            Method::Release => {
-                let terminal = self.terminal(&id)?;
-                self.terminals.lock().remove(&id);
-                terminal.kill().await;
-            }
+            Method::Output => return Ok(self.terminals.get(&id)?.output()),
+            Method::WaitForExit => return Ok(self.terminals.get(&id)?.exit().await),
+            Method::Kill => self.terminals.get(&id)?.kill().await,
+            Method::Release => self.terminals.release(&id).await?,
         }
         Ok(json!({}))
     }
@@ -159,6 +155,12 @@ impl Workspace {
             true => command.clone(),
             false => action::command_line([&command].into_iter().chain(&args)),
         };
+        // Some agents send their whole environment, of which only the changes are their doing.
+        let changes = request
+            .env
+            .iter()
+            .filter(|variable| !self.inherits(variable));
+        let line = action::line_with(changes.map(|it| (&*it.name, &*it.value)), line);
         let folder = cwd.clone();
         self.permit(Action::Run { line, folder }).await?;
         if is_line {
@@ -175,16 +177,9 @@ impl Workspace {
             env: &env,
             cwd: cwd.as_ref().unwrap_or(&self.cwd),
         };
-        let mut terminals = self.terminals.lock();
-        if terminals.len() >= MAX_TERMINALS {
-            return Err(ErrorKind::Limit
-                .because(format!("{MAX_TERMINALS} terminals are open. Release one.")));
-        }
         let stop = self.stop.child_token();
-        let terminal =
-            Terminal::start(&self.supervisor, stop, &program, request.output_byte_limit)?;
-        let id = uuid::Uuid::new_v4().to_string();
-        terminals.insert(id.clone(), terminal);
+        let start = || Terminal::start(&self.supervisor, stop, &program, request.output_byte_limit);
+        let id = self.terminals.add(start)?;
         Ok(json!({ "terminalId": id }))
     }
 
@@ -193,9 +188,12 @@ impl Workspace {
         objection.map_or(Ok(()), |reason| Err(invalid(reason)))
     }
 
-    fn terminal(&self, id: &str) -> Result<Arc<Terminal>> {
-        let terminal = self.terminals.lock().get(id).cloned();
-        terminal.ok_or_else(|| ErrorKind::NotFound.because("There is no such terminal."))
+    /// Whether a command would have this variable anyway.
+    fn inherits(&self, Variable { name, value }: &Variable) -> bool {
+        match self.env.get(name) {
+            Some(own) => own == value,
+            None => std::env::var_os(name).is_some_and(|ours| ours == **value),
+        }
     }
 }
 

@@ -28,6 +28,14 @@ pub struct Terminal {
     stop: CancellationToken,
 }
 
+/// A terminal as it stands, for a person.
+pub struct Screen {
+    /// The end of what it has printed.
+    pub output: String,
+    /// Unset while it runs, and where a signal ended it.
+    pub exit_code: Option<i64>,
+}
+
 #[derive(Default)]
 struct Output {
     bytes: VecDeque<u8>,
@@ -64,6 +72,21 @@ impl Terminal {
         json!({ "output": output.text(), "truncated": output.is_cut, "exitStatus": self.exit.get() })
     }
 
+    pub fn screen(&self) -> Screen {
+        Screen {
+            exit_code: self.exit.get().and_then(|exit| exit["exitCode"].as_i64()),
+            output: self.output.lock().text(),
+        }
+    }
+
+    /// Frees all but the last `bytes` of the output.
+    pub fn keep_last(&self, bytes: usize) {
+        let mut output = self.output.lock();
+        output.limit = output.limit.min(bytes);
+        output.push(&[]);
+        output.bytes.shrink_to_fit();
+    }
+
     pub async fn exit(&self) -> Value {
         self.exit.wait().await.clone()
     }
@@ -88,9 +111,8 @@ impl Terminal {
                 self.exit.set(describe(status)).ok();
                 self.stop.cancelled().await;
             }
-            tree.end(GRACE).await;
-            let killed = json!({ "exitCode": null, "signal": "SIGTERM" });
-            self.exit.set(killed).ok();
+            let status = tree.end(GRACE).await;
+            self.exit.set(describe(status)).ok();
         };
         tokio::select! {
             () = supervise => {}

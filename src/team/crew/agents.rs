@@ -1,6 +1,7 @@
 //! What is different for a member that is an ACP agent.
 
 use super::Crew;
+use super::protocol::Turn;
 use crate::team::tasks::{Changes, Report};
 
 /// MCP's SDK gives up on a call after a minute, and an answer that came later would be lost.
@@ -16,8 +17,20 @@ impl Crew {
         }
     }
 
-    /// Takes the reply of a teammate that cannot call `task` for the report on its tasks.
-    pub(super) fn finish_without_tools(&mut self, id: &str, reply: String) {
+    /// What a teammate that has stopped short is told to do.
+    pub(super) fn how_to_finish(&self, id: &str) -> &'static str {
+        match self.roster[id].progress.lacks_tools {
+            true => "Finish it and end with your report, or reply `FAILED:` and the reason.",
+            false => "Finish it and call `task` with `complete`, or `pause` it with the reason.",
+        }
+    }
+
+    /// Takes the last words of a teammate that cannot call `task` for the report on its tasks.
+    pub(super) fn finish_without_tools(&mut self, id: &str, turn: &Turn) {
+        // What it said before a tool call only announced work. pi-acp ends such a turn as usual
+        // when its model fails.
+        let last_words = turn.report_start.and_then(|start| turn.text.get(start..));
+        let reply = last_words.unwrap_or_default().trim_start().to_owned();
         self.roster[id].progress.lacks_tools = true;
         let task_ids: Vec<String> = self.active_tasks(id).map(|task| task.id.clone()).collect();
         // First, since completing a task keeps the parent from being told the same twice.
@@ -62,8 +75,8 @@ pub(super) fn is_agent(model: &str) -> bool {
     model.starts_with("acp/")
 }
 
-/// The reason in a reply that has a line starting with `FAILED:`. An agent's reply is all that it
-/// said during its turn, so that line need not be the first.
+/// The reason in a reply that has a line starting with `FAILED:`. Models tend to explain first, so
+/// that line need not be the first.
 fn failure_in(reply: &str) -> Option<String> {
     let mut lines = reply.lines().skip_while(|line| {
         !line

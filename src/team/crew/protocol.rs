@@ -118,8 +118,9 @@ pub struct ToolCall {
 pub struct Turn {
     pub(super) text: String,
     pub(super) ending: Ending,
-    /// Whether it is an ACP agent that has not taken our tools.
-    pub(super) lacks_tools: bool,
+    /// Set for an ACP agent that has not taken our tools: the byte of `text` at which its last
+    /// tool call came.
+    pub(super) report_start: Option<usize>,
     /// The letters that are in the session's history by now.
     pub(super) read: Vec<String>,
     pub(super) tokens_in: u64,

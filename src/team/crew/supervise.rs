@@ -180,8 +180,9 @@ impl Crew {
     fn chase(&mut self, id: &str) {
         let labels: Vec<String> = self.active_tasks(id).map(Task::label).collect();
         let text = format!(
-            "{} is still in progress. Finish it and call `task` with `complete`, or `pause` it with the reason.",
-            labels.join(", ")
+            "{} is still in progress. {}",
+            labels.join(", "),
+            self.how_to_finish(id)
         );
         if self.nudge(id, &text) {
             return;

@@ -32,7 +32,7 @@ impl Crew {
             return;
         }
         match turn.ending {
-            Ending::Reply if turn.lacks_tools => self.finish_without_tools(id, turn.text),
+            Ending::Reply if turn.report_start.is_some() => self.finish_without_tools(id, &turn),
             Ending::Reply => self.finish(id, turn.text),
             // Its report is all that is wanted, so it is spared a last request.
             Ending::Tools if self.has_ended_its_step(id) => self.finish(id, String::new()),

@@ -29,12 +29,13 @@ fn an_agent_stops_waiting_in_a_chat_before_its_call_times_out() {
 fn only_a_reply_of_an_agent_without_tools_completes_its_task_and_is_told_once() {
     let (mut host, worker) = with_worker();
     host.end_turn(MAIN, "reply");
-    for (text, lacks_tools, is_completed) in [
-        ("Soon.", false, false),
-        (" ", true, false),
-        ("Stew.", true, true),
+    for (text, report_start, is_completed) in [
+        ("Soon.", None, false),
+        (" ", Some(0), false),
+        ("Let me look.", Some(12), false),
+        ("FAILED: once\n\nStew.", Some(12), true),
     ] {
-        let turn = json!({ "type": "turnEnded", "ending": "reply", "text": text, "lacksTools": lacks_tools });
+        let turn = json!({ "type": "turnEnded", "ending": "reply", "text": text, "reportStart": report_start });
         host.send(&worker, turn);
         assert_eq!(host.crew.tasks[0].status == Status::Completed, is_completed);
     }
@@ -44,7 +45,7 @@ fn only_a_reply_of_an_agent_without_tools_completes_its_task_and_is_told_once() 
 #[test]
 fn an_agent_without_tools_can_say_that_it_failed() {
     let (mut host, worker) = with_worker();
-    let turn = json!({ "type": "turnEnded", "ending": "reply", "text": "I looked.\n**FAILED:** no stove", "lacksTools": true });
+    let turn = json!({ "type": "turnEnded", "ending": "reply", "text": "I looked.\n**FAILED:** no stove", "reportStart": 0 });
     host.send(&worker, turn);
     assert_eq!(host.crew.tasks[0].status, Status::Stopped);
 }
