@@ -57,10 +57,7 @@ pub fn parse(plan: &str) -> Result<Vec<Step>> {
     let plan = text::with_newlines(plan.trim_start_matches('\u{feff}')).replace('\u{a0}', " ");
     let passages = outline::passages(&plan)?;
     if passages.len() > MAX_STEPS {
-        return Err(ErrorKind::Limit.because(format!(
-            "A plan can have {MAX_STEPS} steps at most, and this has {}.",
-            passages.len()
-        )));
+        return Err(ErrorKind::Limit.because(format!("A plan can have {MAX_STEPS} steps at most.")));
     }
 
     let written: Option<Vec<u32>> = passages.iter().map(|passage| passage.number).collect();
