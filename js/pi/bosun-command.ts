@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { root, version } from "../addon/load.ts";
-import { collectReports, notify, type PartReport } from "./part.ts";
+import { collectReports, notifyAsItIs, type PartReport } from "./part.ts";
 
 const PARTS = ["acp", "broker", "team", "plan", "gadgets"];
 const SWITCHED_OFF: PartReport = {
@@ -24,7 +24,7 @@ export default function (pi: ExtensionAPI): void {
         "To put the `pi-bosun` command on your PATH, run:",
         `  npm install --global --ignore-scripts "${root}"`,
       );
-      notify(context, output.join("\n"), "info");
+      notifyAsItIs(context, output.join("\n"), "info");
     },
   });
 }

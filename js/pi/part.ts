@@ -22,6 +22,8 @@ export interface PartReport {
 
 export type Reporter = (context: ExtensionContext) => Promise<PartReport>;
 
+type Audience = Pick<ExtensionContext, "hasUI" | "ui"> | undefined;
+
 interface ReportRequest {
   context: ExtensionContext;
   reports: Map<string, Promise<PartReport>>;
@@ -32,7 +34,14 @@ export function definePart(
   name: string,
   start: (pi: ExtensionAPI, addon: Addon) => Promise<Reporter>,
 ): ExtensionFactory {
-  return async (pi) => offerReport(pi, name, await start(pi, loadAddon()));
+  return async (pi) => {
+    const addon = loadAddon();
+    const report = await start(pi, addon);
+    offerReport(pi, name, async (context) => {
+      const { lines, problems } = await report(context);
+      return { lines: lines.map(addon.printable), problems: problems.map(addon.printable) };
+    });
+  };
 }
 
 /** Says why a part does not run: now, and in `/bosun`. */
@@ -58,12 +67,13 @@ export function collectReports(
   return request.reports;
 }
 
-/** Tells the user something, on stderr where Pi has no UI. */
-export function notify(
-  context: Pick<ExtensionContext, "hasUI" | "ui"> | undefined,
-  message: string,
-  severity: Severity,
-): void {
+/** Tells the user something, less any terminal escapes, and on stderr where Pi has no UI. */
+export function notify(context: Audience, message: string, severity: Severity): void {
+  notifyAsItIs(context, loadAddon().printable(message), severity);
+}
+
+/** The same for text that is known to be plain. It works where the addon does not load. */
+export function notifyAsItIs(context: Audience, message: string, severity: Severity): void {
   if (context?.hasUI) {
     context.ui.notify(message, severity);
   } else {
@@ -74,7 +84,7 @@ export function notify(
 /** Shows what is wrong with a part's settings. */
 export function announceProblems(pi: ExtensionAPI, problems: string[]): void {
   for (const problem of problems) {
-    announce(pi, `pi-bosun: ${problem}`, "warning");
+    announce(pi, `pi-bosun: ${loadAddon().printable(problem)}`, "warning");
   }
 }
 
@@ -88,10 +98,10 @@ function announce(pi: ExtensionAPI, message: string, severity: Severity): void {
   pi.events.on(ANNOUNCE_CHANNEL, (list) => (list as string[]).push(message));
 
   // The problem may be why Pi exits before a session starts, as with `--model acp/<key>`.
-  const showAtExit = (): void => notify(undefined, message, severity);
+  const showAtExit = (): void => notifyAsItIs(undefined, message, severity);
   process.once("exit", showAtExit);
   pi.on("session_start", (_event, context) => {
     process.off("exit", showAtExit);
-    notify(context, message, severity);
+    notifyAsItIs(context, message, severity);
   });
 }

@@ -7,7 +7,7 @@ import {
   type ExtensionContext,
   getAgentDir,
 } from "@earendil-works/pi-coding-agent";
-import { loadAddon, messageOf } from "../addon/load.ts";
+import { messageOf } from "../addon/load.ts";
 import { type Command, type Effect, type Mark, PlanLink, type View } from "../api/plan-link.ts";
 import { raiseGate } from "../pi/gate.ts";
 import { PLAN_MESSAGE } from "../pi/message-types.ts";
@@ -183,7 +183,7 @@ export class Planner {
 
   #warn(problem: string): void {
     if (!this.#isClosed) {
-      notify(this.#context, loadAddon().printable(problem), "warning");
+      notify(this.#context, problem, "warning");
     }
   }
 }

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
-use super::print;
+use super::{print, print_json};
 use crate::error::Result;
 use crate::plan::Verdict;
 use crate::plan::host::{Host, Seen};
 use crate::project::Place;
-use crate::sys::text;
 
 /// Longer than Pi takes to notice a verdict where it has to poll.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -57,11 +56,9 @@ enum Action {
 pub async fn run(place: Place, options: Options) -> Result<i32> {
     let host = Host::find(&place.cwd, &place.home);
     match options.action {
-        Action::Status { json: true } => {
-            print(&format!("{:#}", serde_json::json!(host.active()?)))?
-        }
+        Action::Status { json: true } => print_json(&serde_json::json!(host.active()?))?,
         Action::Status { json: false } => match host.active()? {
-            Some(active) => print(&text::printable(&active.describe()))?,
+            Some(active) => print(&active.describe())?,
             None => print("No plan has been started in this project.")?,
         },
         Action::Approve { here, notes, seen } => {
@@ -83,10 +80,9 @@ async fn judge(host: &Host, verdict: &Verdict, seen: &Seen) -> Result<i32> {
     while tokio::time::Instant::now() < deadline {
         tokio::time::sleep(LOOK_INTERVAL).await;
         let active = host.active()?.unwrap_or_default();
-        let status = &active.status;
-        // A verdict that is refused for the same reason as the last changes nothing else.
-        let is_refused_again = judged.reason.is_some() && !host.has_open_verdict(&active)?;
-        if *status != judged || (is_refused_again && matches!(verdict, Verdict::Approved { .. })) {
+        // A verdict that is refused for the same reason as the last leaves `active.json` as it was.
+        let changed = Some(active.status.clone()).filter(|status| *status != judged);
+        if let Some(status) = changed.or(host.refusal(&active)?) {
             print(&status.describe())?;
             let is_refused = (status.phase, status.revision) == (judged.phase, judged.revision);
             return Ok(i32::from(is_refused));
