@@ -235,6 +235,37 @@ test("after kill -9, a resumed session has its tasks, inboxes and teammates' his
   );
 });
 
+test("a result that was being read at kill -9 is not read again, and holds up no later one", async (t) => {
+  const { sandbox, sees, parts, requestsOf } = await stage(t, {
+    main: [spawn("worker", "Quick"), spawn("worker", "Slow"), "Waiting."],
+    "worker-1": [(request) => waiting.promise.then(() => complete(request))],
+    "worker-2": [HANG],
+  });
+  const waiting = Promise.withResolvers();
+  const first = sandbox.rpc();
+  await first.prompt("Go");
+  await sees("worker-2", "Slow");
+  parts.main.push(HANG);
+  waiting.resolve();
+  await sees("main", "[worker-1]");
+  first.child.kill("SIGKILL");
+  await first.exited;
+
+  const replied = Promise.withResolvers();
+  parts.main.push(() => {
+    setTimeout(replied.resolve, 300);
+    return "Waiting.";
+  });
+  parts["worker-2"].push((request) => replied.promise.then(() => complete(request)));
+  await sandbox.run(["-p", "--continue", "Carry on"]);
+  assert.deepEqual(
+    requestsOf("main")
+      .at(-1)
+      .history.match(/\[worker-\d](?= Completed)/g),
+    ["[worker-1]", "[worker-2]"],
+  );
+});
+
 test("compactAfterTaskAction compacts a teammate that has finished", async (t) => {
   const { sandbox, llm } = await stage(
     t,

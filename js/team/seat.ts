@@ -149,14 +149,8 @@ export class Seat {
       cost: usage.cost.total,
     });
 
-    // `pi -p` would exit now. With a UI the run ends, and the next result starts another.
-    while (
-      this.#isMain &&
-      ending === "reply" &&
-      !context.hasUI &&
-      this.#isAwaitingTeam(context.signal)
-    ) {
-      await once(this.#crew.changes, "change", { signal: context.signal }).catch(() => undefined);
+    if (ending === "reply") {
+      await this.#awaitNews(context);
     }
     const canGoOn =
       ending === completion && !this.#isInterrupted && this.#session && !context.signal?.aborted;
@@ -164,6 +158,23 @@ export class Seat {
     return (
       mail && { entries: [...event.entries, { type: "custom_message", ...mail }], continue: true }
     );
+  }
+
+  /** Resolves once there is mail for the run to go on with, or the run may end. */
+  async #awaitNews({ hasUI, signal }: ExtensionContext): Promise<void> {
+    for (;;) {
+      const ids = this.#pending.flatMap((mail) => mail.ids);
+      if (ids.length > 0 && ids.every((id) => this.#inHistory.has(id))) {
+        // The crew takes it that the run goes on with them.
+        this.#takePending();
+        await this.#crew.report(this.#id, { type: "stopped", aborted: false });
+      } else if (this.#isMain && !hasUI && this.#isAwaitingTeam(signal)) {
+        // `pi -p` would exit now. With a UI the run ends, and the next result starts another.
+        await once(this.#crew.changes, "change", { signal }).catch(() => undefined);
+      } else {
+        return;
+      }
+    }
   }
 
   #isAwaitingTeam(signal: AbortSignal | undefined): boolean {
