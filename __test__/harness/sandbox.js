@@ -19,8 +19,8 @@ export class Sandbox {
   #settings = { packages: [packageRoot], quietStartup: true, lastChangelogVersion: "999.0.0" };
 
   /** `test` is a node:test context, or anything else with an `after` method. */
-  constructor(test) {
-    this.root = realpathSync(mkdtempSync(join(tmpdir(), "bosun-test-")));
+  constructor(test, parentFolder = tmpdir()) {
+    this.root = realpathSync(mkdtempSync(join(parentFolder, "bosun-test-")));
     this.home = join(this.root, "home");
     this.agentDir = join(this.home, ".pi/agent");
     this.project = join(this.root, "project");

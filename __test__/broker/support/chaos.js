@@ -1,22 +1,17 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { seededRandom } from "../../harness/random.js";
 import { until } from "../../harness/wait.js";
 import { Broker, startPi, untilListed } from "./broker.js";
-
-/** Park and Miller's generator: the same choices in every run. */
-function seededRandom(seed) {
-  let state = seed;
-  return () => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state / 2_147_483_647;
-  };
-}
 
 /**
  * Chats send commands, cancel some, and lose their broker to `kill -9` again and again.
  * Returns how many commands ran, ran twice, and ran without their chat ever hearing of it.
  */
-export async function runChaos(sandbox, { chatCount, sessionCount, callsPerChat, killEveryMs }) {
+export async function runChaos(
+  sandbox,
+  { chatCount, sessionCount, callsPerChat, killEveryMs, seed = 0 },
+) {
   let broker = await Broker.start(sandbox);
   const sessions = [];
   while (sessions.length < sessionCount) {
@@ -34,7 +29,7 @@ export async function runChaos(sandbox, { chatCount, sessionCount, callsPerChat,
   };
 
   async function converse(chat) {
-    const random = seededRandom(chat + 1000);
+    const random = seededRandom(seed + chat + 1000);
     for (let index = 0; index < callsPerChat; index++) {
       const command = `echo job-${chat}-${index} | tee -a ${log}; sleep ${(random() * 0.05).toFixed(3)}`;
       const sessionId = sessions[Math.floor(random() * sessionCount)].id;
@@ -56,7 +51,7 @@ export async function runChaos(sandbox, { chatCount, sessionCount, callsPerChat,
 
   let [isOver, kills] = [false, 0];
   const killing = (async () => {
-    const random = seededRandom(7);
+    const random = seededRandom(seed + 7);
     while (!isOver) {
       await sleep(killEveryMs * (0.5 + random()));
       await broker.kill();

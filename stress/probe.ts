@@ -1,0 +1,18 @@
+// Commands that Pi's RPC mode lacks.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+export default function probe(pi: ExtensionAPI): void {
+  pi.registerCommand("reload-now", { handler: (_, context) => context.reload() });
+  pi.registerCommand("memory", {
+    handler: async (_, context) => {
+      // Native handles are freed after a collection, and what they held by the next.
+      for (let pass = 0; pass < 3; pass++) {
+        globalThis.gc?.();
+        await sleep(50);
+      }
+      context.ui.notify(JSON.stringify(process.memoryUsage()));
+    },
+  });
+}
