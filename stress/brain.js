@@ -10,12 +10,13 @@ const ORDER = /order-\d+/g;
 export class Brain {
   /** No request is answered until this resolves. */
   awake = Promise.resolve();
+  requestCount = 0;
   #orders = new Map();
   #lastOrder = 0;
   #onWork;
 
   /** `onWork` is told the mark whenever a teammate sets about writing one. */
-  constructor(onWork = () => {}) {
+  constructor(onWork) {
     this.#onWork = onWork;
   }
 
@@ -29,6 +30,7 @@ export class Brain {
   }
 
   async answer(request) {
+    this.requestCount++;
     await this.awake;
     const name = nameIn(request);
     if (name === "nobody") {

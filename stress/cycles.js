@@ -86,13 +86,14 @@ async function cycle(world, count, use) {
   return { seat, world, before };
 }
 
-function end({ pi }, ending) {
-  return ending === "new" ? pi.send("new_session") : pi.command("/reload-now");
+function end(seat, ending) {
+  return ending === "new" ? seat.newSession() : seat.pi.command("/reload-now");
 }
 
 /** In a new session, where nothing of ours should be running. */
-async function measure(world, { pi }) {
-  await pi.send("new_session");
+async function measure(world, seat) {
+  const { pi } = seat;
+  await seat.newSession();
   await world.closeBroker();
   const { heapUsed, external, rss } = JSON.parse(await pi.command("/memory"));
   return {

@@ -31,7 +31,7 @@ export const jobs = {
 };
 
 /** Lets a seat's team and plan come to their end, as after any interruption, and clears them away. */
-export async function settle({ sandbox }, seat) {
+export async function settle({ sandbox, report }, seat) {
   await seat.revive();
   await seat.nudge();
   const { pi } = seat;
@@ -47,9 +47,26 @@ export async function settle({ sandbox }, seat) {
     },
     () => `the team to finish: ${team}\nPi is ${state.isStreaming ? "working" : "idle"}.`,
   );
+  await checkMail(report, seat, team);
   await pi.command("/plan stop");
   await pi.command("/team stop");
   pi.records.length = 0;
+}
+
+/** Whatever has become of a teammate, its parent must have been told, and of a result only once. */
+async function checkMail(report, seat, team) {
+  const { messages } = await seat.pi.send("get_messages");
+  for (const { name, since } of seat.awaited.splice(0)) {
+    const mail = messages
+      .filter(({ role, timestamp }) => role === "custom" && timestamp >= since)
+      .map(({ content }) => content)
+      .join();
+    if (!mail.includes(`[${name}]`)) {
+      report.fail("lost", `${seat.name} never heard from ${name}. Its team:\n${team}`);
+    } else if (mail.split(`[${name}] Completed`).length > 2) {
+      report.fail("twice", `${seat.name} was given the result of ${name} twice`);
+    }
+  }
 }
 
 function writing(store, model, success, callFor) {
@@ -67,7 +84,10 @@ function appendToBacklog(value, { sharedCode: code }) {
 function delegating(role) {
   return async ({ ledger }, seat) => {
     const mark = ledger.newMark("work");
-    await seat.call(PI_MODEL, spawn(role, `Write ${mark}`, { isolation: "worktree" }), /^Started/);
+    const since = Date.now();
+    const call = spawn(role, `Write ${mark}`, { isolation: "worktree" });
+    const answer = await seat.call(PI_MODEL, call, /^Started/);
+    seat.awaited.push({ name: answer.match(/^Started (\S+),/)[1], since });
     return [mark];
   };
 }

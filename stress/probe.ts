@@ -1,7 +1,8 @@
 // Commands that Pi's RPC mode lacks.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { queryObjects } from "node:v8";
+import { type ExtensionAPI, SessionManager } from "@earendil-works/pi-coding-agent";
 
 export default function probe(pi: ExtensionAPI): void {
   pi.registerCommand("reload-now", { handler: (_, context) => context.reload() });
@@ -12,7 +13,9 @@ export default function probe(pi: ExtensionAPI): void {
         globalThis.gc?.();
         await sleep(50);
       }
-      context.ui.notify(JSON.stringify(process.memoryUsage()));
+      const usage = process.memoryUsage();
+      const sessions = queryObjects(SessionManager, { format: "count" });
+      context.ui.notify(JSON.stringify({ ...usage, sessions }));
     },
   });
 }

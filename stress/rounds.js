@@ -3,21 +3,33 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { jobs, settle } from "./jobs.js";
 
-const MAX_DELAY_MS = 1200;
-const FAULT_MS = 2000;
+/** About as many as the jobs and their teammates make. Unlike time, it is the same on any machine. */
+const REQUESTS_IN_A_ROUND = 20;
+const MAX_DELAY_MS = 100;
+const FAULT_MS = 1500;
+const LULL_MS = 1000;
 
 /** Returns how many jobs the fault refused or cut short. */
 export async function playRound(world, seats, fault, dice) {
   const deck = dice.shuffle(Object.keys(jobs));
   const hands = seats.map((_, seat) => deck.filter((_, card) => card % seats.length === seat));
+  const moment = world.brain.requestCount + dice.below(REQUESTS_IN_A_ROUND);
   const delay = dice.below(MAX_DELAY_MS);
   const strike = () => fault.strike(world, seats, dice);
 
   const earlyUndo = fault.strikesFirst && (await strike());
   const playing = seats.map((seat, index) => playHand(world, seat, hands[index], fault));
+  let isOver = false;
+  const over = Promise.all(playing).then(async () => {
+    await sleep(LULL_MS);
+    isOver = true;
+  });
+  while (!isOver && world.brain.requestCount < moment) {
+    await sleep(5);
+  }
   await sleep(delay);
   const undo = earlyUndo || (await strike());
-  await Promise.race([Promise.all(playing), sleep(FAULT_MS)]);
+  await Promise.race([over, sleep(FAULT_MS)]);
   await watching(world, seats[0], undo);
   const refused = await Promise.all(playing);
 

@@ -10,7 +10,7 @@ import { Dice } from "./dice.js";
 import { enterMountNamespace } from "./disk.js";
 import { faults } from "./faults.js";
 import { jobs } from "./jobs.js";
-import { processesIn, signal } from "./processes.js";
+import { processesIn } from "./processes.js";
 import { CHECKS, Report } from "./report.js";
 import { audit, playCalmly, playRound, watching } from "./rounds.js";
 import { Seat } from "./seat.js";
@@ -72,7 +72,7 @@ async function runFaults(world, { stages, rounds }, diceFor) {
       }
       // A full disk leaves half a line in Pi's own session file, and Pi cannot resume past that.
       if (name === "full") {
-        await Promise.all(seats.map(({ pi }) => pi.send("new_session")));
+        await Promise.all(seats.map((seat) => seat.newSession()));
       }
       return `${rounds} rounds, in which ${refused} of ${rounds * Object.keys(jobs).length} jobs failed and were redone`;
     });
@@ -80,7 +80,7 @@ async function runFaults(world, { stages, rounds }, diceFor) {
   await Promise.all(seats.map((seat) => watching(world, seat, () => seat.quit())));
 }
 
-/** Once every Pi has quit, nothing may be left. What is, is ended. */
+/** Once every Pi has quit, nothing may be left. */
 async function checkProcesses(world) {
   await world.closeBroker();
   const deadline = Date.now() + 10_000;
@@ -88,9 +88,8 @@ async function checkProcesses(world) {
     await sleep(100);
   }
   const left = processesIn(world.folder);
-  for (const { pid, command } of left) {
+  for (const { command } of left) {
     world.report.fail("processes", `left running: ${command}`);
-    signal(pid, "SIGKILL");
   }
   world.report.figures.processes = `${left.length} left at the end`;
 }
@@ -137,6 +136,9 @@ if (process.platform !== "linux") {
   process.exit(2);
 }
 enterMountNamespace();
+for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  process.on(name, () => process.exit(1));
+}
 
 const report = new Report(options);
 console.log(`Seed ${options.seed}`);

@@ -26,6 +26,8 @@ class MortalPi extends RpcPi {
 }
 
 export class Seat {
+  /** The teammates that it has started and is yet to hear from, each as `{ name, since }`. */
+  awaited = [];
   #world;
   #args;
 
@@ -84,12 +86,18 @@ export class Seat {
       const said = this.pi.replies().at(-1)?.errorMessage ?? this.pi.notifications().at(-1);
       throw new Error(answer ?? `No answer. ${said}`);
     }
+    return answer;
   }
 
   /** A prompt that asks for nothing. It resumes a team that is paused. */
   async nudge() {
     await this.use(PI_MODEL);
     await this.#prompt("Go on.");
+  }
+
+  async newSession() {
+    this.awaited = [];
+    await this.pi.send("new_session");
   }
 
   async kill() {

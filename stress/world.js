@@ -11,6 +11,7 @@ import { isAlive } from "../__test__/harness/wait.js";
 import { Brain } from "./brain.js";
 import { Disk } from "./disk.js";
 import { Ledger } from "./ledger.js";
+import { processesIn, signal } from "./processes.js";
 import { PI_MODEL } from "./seat.js";
 
 export class World {
@@ -38,13 +39,8 @@ export class World {
     const mountPoint = join(this.folder, "disk");
     mkdirSync(mountPoint);
     this.disk = Disk.mount(mountPoint);
-    const after = (closeSandbox) =>
-      context.after(async () => {
-        await closeSandbox();
-        this.disk?.unmount();
-        rmSync(this.folder, { recursive: true, maxRetries: 5 });
-      });
-    this.sandbox = new Sandbox({ after }, mountPoint);
+    process.once("exit", () => this.#demolish());
+    this.sandbox = new Sandbox(context, mountPoint);
     this.shellLog = this.sandbox.write(join(this.folder, "shell.log"), "");
   }
 
@@ -61,6 +57,15 @@ export class World {
   async closeBroker() {
     const broker = await this.#broker?.catch(() => undefined);
     await broker?.client.close();
+  }
+
+  /** Also after Ctrl+C, when processes may be stopped and folders frozen. */
+  #demolish() {
+    for (const { pid } of processesIn(this.folder)) {
+      signal(pid, "SIGKILL");
+    }
+    this.disk?.unmount();
+    rmSync(this.folder, { recursive: true, maxRetries: 5 });
   }
 
   async #furnish() {
