@@ -260,3 +260,15 @@ test("sessions with no file do not share a plan", async (t) => {
   await files.reaches("RESEARCHING");
   assert.equal(basename(files.active.artifactDir), "ad-hoc-2");
 });
+
+test("a session that had a plan leaves no native handle behind", async (t) => {
+  const { sandbox } = await planStage(t, {});
+  const pi = sandbox.rpc(["-e", `${packageRoot}/__test__/harness/probe.ts`]);
+  const countPlans = async () =>
+    JSON.parse(await pi.command("/memory")).survivors.filter((name) => name === "NativePlan")
+      .length;
+  await pi.command("/plan");
+  const before = await countPlans();
+  await pi.send("new_session");
+  await until(async () => (await countPlans()) === before - 1);
+});

@@ -2,7 +2,7 @@ import type { Asker, HostCallback } from "./types.ts";
 
 /** What native code may ask of JavaScript. `signal` fires when a question is withdrawn. */
 export interface HostHandlers<Question, Event> {
-  ask(question: Question, signal: AbortSignal): unknown;
+  ask?(question: Question, signal: AbortSignal): unknown;
   tell(event: Event): void;
   /** Receives what `ask` and `tell` throw. */
   fail(error: unknown): void;
@@ -15,13 +15,14 @@ type HostMessage<Question, Event> =
 
 /** The JavaScript end of src/sys/host.rs. */
 export class Host<Question, Event> {
-  #connection: { asker: Asker; handlers: HostHandlers<Question, Event> } | undefined;
+  #connection: { asker: Asker | undefined; handlers: HostHandlers<Question, Event> } | undefined;
   readonly #openQuestions = new Map<number, AbortController>();
 
   /** For the native object's constructor. */
   readonly callback: HostCallback = (message) => void this.#receive(JSON.parse(message));
 
-  connect(asker: Asker, handlers: HostHandlers<Question, Event>): void {
+  /** A native object that never asks needs no `asker`. */
+  connect(asker: Asker | undefined, handlers: HostHandlers<Question, Event>): void {
     this.#connection = { asker, handlers };
   }
 
@@ -55,13 +56,13 @@ export class Host<Question, Event> {
     this.#openQuestions.set(message.id, question);
     let answer = "null";
     try {
-      answer = JSON.stringify((await handlers.ask(message.question, question.signal)) ?? null);
+      answer = JSON.stringify((await handlers.ask?.(message.question, question.signal)) ?? null);
     } catch (error) {
       if (!question.signal.aborted) {
         handlers.fail(error);
       }
     }
     this.#openQuestions.delete(message.id);
-    asker.answer(message.id, answer);
+    asker?.answer(message.id, answer);
   }
 }

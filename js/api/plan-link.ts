@@ -1,6 +1,7 @@
 // One native plan workflow. src/plan/workflow/protocol.rs says what each part of the protocol means.
 
 import type * as Api from "../../index.d.ts";
+import { Host } from "../addon/host.ts";
 import { bosunError, loadAddon } from "../addon/load.ts";
 import type { NativePlan } from "../addon/types.ts";
 
@@ -51,6 +52,7 @@ interface Reply {
 
 export class PlanLink {
   readonly native: NativePlan;
+  readonly #host = new Host<never, null>();
   #listener: Listener | undefined;
   #lastReply: Promise<unknown> = Promise.resolve();
 
@@ -59,7 +61,8 @@ export class PlanLink {
     const refresh = (): void =>
       void this.send({ type: "refresh" }).catch((error) => this.#listener?.fail(error));
     const all = JSON.stringify({ env: process.env, ...options });
-    this.native = new (loadAddon().NativePlan)(all, refresh);
+    this.native = new (loadAddon().NativePlan)(all, this.#host.callback);
+    this.#host.connect(undefined, { tell: refresh, fail: listener.fail });
   }
 
   send<Result>(command: Command): Promise<Result> {
@@ -102,6 +105,7 @@ export class PlanLink {
 
   async close(): Promise<void> {
     this.#listener = undefined;
+    this.#host.disconnect();
     await this.native.close();
   }
 }
