@@ -4,12 +4,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { bash } from "../__test__/team/support/team.js";
 import { jobs, settle } from "./jobs.js";
 import { countDescriptors, countThreads, processesIn } from "./processes.js";
+import { CHECKS } from "./report.js";
 import { audit, watching } from "./rounds.js";
 import { PI_MODEL, Seat } from "./seat.js";
 
 const MEGABYTE = 2 ** 20;
-/** How much more than Pi alone it may grow. Pools of threads and connections vary by a few. */
-const ALLOWED = { processes: 0, threads: 3, descriptors: 4, heap: 10, resident: 60 };
+/**
+ * How much more than Pi alone it may grow. Pools of threads and connections vary by a few. Objects
+ * are Pi's sessions and the addon's handles, and the last two are megabytes.
+ */
+const ALLOWED = { processes: 0, threads: 3, descriptors: 4, objects: 2, heap: 10, resident: 60 };
 /** Idle threads of the addon end after ten seconds. */
 const SETTLING_MS = 15_000;
 
@@ -52,13 +56,13 @@ export async function runCycles(world, bareWorld, count, dice) {
   }
 
   const { report } = world;
-  const describe = (key) => `${key} ${signed(grown[key])} (Pi alone ${signed(ofPi[key])})`;
+  const describe = (key) => `${key} ${signed(grown[key], key)} (${signed(ofPi[key], key)})`;
   for (const key of Object.keys(ALLOWED).filter((key) => isLeak(grown, key))) {
-    report.fail(["heap", "resident"].includes(key) ? "memory" : key, describe(key));
+    report.fail(key in CHECKS ? key : "memory", describe(key));
   }
   report.figures.threads = describe("threads");
   report.figures.descriptors = describe("descriptors");
-  report.figures.memory = `MB: ${describe("heap")}, ${describe("resident")}`;
+  report.figures.memory = ["objects", "heap", "resident"].map(describe).join(", ");
   await Promise.all([ours.seat.quit(), bare.seat.quit()]);
   await audit(world);
   const reloads = endings.filter((ending) => ending === "reload").length;
@@ -95,16 +99,18 @@ async function measure(world, seat) {
   const { pi } = seat;
   await seat.newSession();
   await world.closeBroker();
-  const { heapUsed, external, rss } = JSON.parse(await pi.command("/memory"));
+  const { heapUsed, external, rss, survivors } = JSON.parse(await pi.command("/memory"));
   return {
     processes: processesIn(world.folder).length,
     threads: countThreads(pi.child.pid),
     descriptors: countDescriptors(pi.child.pid),
+    objects: survivors.length,
     heap: (heapUsed + external) / MEGABYTE,
     resident: rss / MEGABYTE,
   };
 }
 
-function signed(number) {
-  return `${number > -0.5 ? "+" : "-"}${Math.abs(Math.round(number))}`;
+function signed(number, key) {
+  const unit = ["heap", "resident"].includes(key) ? " MB" : "";
+  return `${number > -0.5 ? "+" : "-"}${Math.abs(Math.round(number))}${unit}`;
 }

@@ -64,7 +64,7 @@ export class Report {
       return [promise, this.figures[check] ?? "", failures > 0 ? `FAILED (${failures})` : verdict];
     });
     printTable([["Fault", "What was done", "Time"], ...this.#stages]);
-    printTable([["Check", "Over", "Result"], ...checks]);
+    printTable([["Check", "Over (for Pi alone)", "Result"], ...checks]);
   }
 }
 

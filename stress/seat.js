@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { RpcPi } from "../__test__/harness/rpc.js";
-import { piCli } from "../__test__/harness/sandbox.js";
+import { packageRoot, piCli } from "../__test__/harness/sandbox.js";
 import { until } from "../__test__/harness/wait.js";
 
 export const PI_MODEL = "scripted/one";
@@ -33,12 +33,12 @@ export class Seat {
 
   /** `gadget` is the one that this seat alone switches. */
   constructor(world, name, { gadget, sessionsParent = world.folder }) {
-    const extensions = [join(import.meta.dirname, "probe.ts"), ...world.extensions];
+    const extensions = [join(packageRoot, "__test__/harness/probe.ts"), ...world.extensions];
     this.name = name;
     this.gadget = gadget;
     this.#world = world;
     this.#args = [
-      ...["--expose-gc", piCli, "--mode", "rpc", "--approve", "--model", PI_MODEL],
+      ...[piCli, "--mode", "rpc", "--approve", "--model", PI_MODEL],
       ...["--continue", "--session-dir", join(sessionsParent, name)],
       ...extensions.flatMap((path) => ["-e", path]),
     ];
