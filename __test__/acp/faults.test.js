@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { blockSessionFile } from "../harness/session-file.js";
 import {
   askPermission,
   permissionAnswer,
@@ -248,4 +249,17 @@ test("a sign-in that lapses is renewed before the next prompt", async (t) => {
   await pi.prompt("Again");
   assert.deepEqual(agent.methods().slice(-3), ["authenticate", "session/resume", "session/prompt"]);
   assert.match(agent.prompts()[1].text, /<user>\n\[\["fail".*Again$/s, "it never read the first");
+});
+
+test("text between turns that Pi cannot write to its session does not take Pi down", async (t) => {
+  const { sandbox } = withAgent(t);
+  const pi = sandbox.rpc();
+  const go = `${sandbox.project}/go`;
+  await pi.prompt(script(["say", "Early"], ["endEarly"], ["awaitFile", go], ["say", "Late"]));
+  const unblock = await blockSessionFile(pi);
+  sandbox.write(go, "");
+  await Promise.race([pi.exited, pi.waitFor(({ message }) => /EISDIR/.test(message))]);
+  assert.equal(pi.child.exitCode, null, pi.stderr);
+  unblock();
+  assert.equal((await pi.prompt("Again")).text, "Heard: Again");
 });

@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, linkSync, renameSync, rmSync, writeFileSync
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { packageRoot } from "../harness/sandbox.js";
+import { blockSessionFile } from "../harness/session-file.js";
 import { until } from "../harness/wait.js";
 import {
   finishStep,
@@ -271,4 +272,15 @@ test("a session that had a plan leaves no native handle behind", async (t) => {
   const before = await countPlans();
   await pi.send("new_session");
   await until(async () => (await countPlans()) === before - 1);
+});
+
+test("an approved plan runs even if Pi cannot write to its session", async (t) => {
+  const { sandbox, files } = await planStage(t, {
+    main: [writePlan("1. Write the greeting")],
+    "worker-1": [finishStep],
+  });
+  const pi = await planning(sandbox);
+  await blockSessionFile(pi);
+  assert.match(await pi.command("/approve"), /EISDIR/);
+  await files.reaches("EXECUTING", { done: 1 });
 });

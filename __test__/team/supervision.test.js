@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Sandbox } from "../harness/sandbox.js";
+import { blockSessionFile } from "../harness/session-file.js";
 import { isAlive, until } from "../harness/wait.js";
 import {
   bash,
@@ -264,6 +265,28 @@ test("a result that was being read at kill -9 is not read again, and holds up no
       .history.match(/\[worker-\d](?= Completed)/g),
     ["[worker-1]", "[worker-2]"],
   );
+});
+
+test("a result that Pi could not write to its session comes with the next prompt", async (t) => {
+  const blocked = Promise.withResolvers();
+  const { sandbox, requestsOf } = await stage(t, {
+    main: [spawn("worker", "Work"), "Waiting."],
+    "worker-1": [(request) => blocked.promise.then(() => complete(request)), "All is well."],
+  });
+  const pi = sandbox.rpc();
+  await pi.prompt("Go");
+  const unblock = await blockSessionFile(pi);
+  const from = pi.records.length;
+  blocked.resolve();
+  await pi.waitFor(({ type }) => type === "agent_settled", from);
+  await pi.idle();
+  unblock();
+
+  await pi.prompt("Any news?");
+  const news = requestsOf("main")
+    .at(-1)
+    .history.match(/\[worker-1] (Completed|All is well)/g);
+  assert.deepEqual(news, ["[worker-1] Completed", "[worker-1] All is well"]);
 });
 
 test("compactAfterTaskAction compacts a teammate that has finished", async (t) => {

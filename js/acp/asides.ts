@@ -1,5 +1,6 @@
 import { getMarkdownTheme } from "@earendil-works/pi-coding-agent";
 import { Container, Markdown, Text } from "@earendil-works/pi-tui";
+import { messageOf } from "../addon/load.ts";
 import type { Bridge } from "./bridge.ts";
 import type { Aside } from "./types.ts";
 
@@ -37,7 +38,14 @@ export class Asides {
   }
 
   showSoon(): void {
-    this.#timer ??= setTimeout(() => this.show(), GATHER_MS).unref();
+    this.#timer ??= setTimeout(() => {
+      // Pi throws if it cannot write its session, and exits if a timer throws.
+      try {
+        this.show();
+      } catch (error) {
+        this.#bridge.notify(`What an agent sent was not saved: ${messageOf(error)}`, "warning");
+      }
+    }, GATHER_MS).unref();
   }
 
   show(): void {

@@ -162,7 +162,12 @@ export class Planner {
       this.#warn("The model cannot submit a plan, as Pi's tool options leave out `write_plan`.");
     }
     for (const effect of effects) {
-      this.#bringAbout(effect);
+      // Pi throws if it cannot write its session, which must not keep the steps from starting.
+      try {
+        this.#bringAbout(effect);
+      } catch (error) {
+        this.#warn(messageOf(error));
+      }
     }
     if (hasChanged) {
       showPlan(this.#context, view);

@@ -8,6 +8,7 @@ import type {
   TurnEndEvent,
   TurnEndEventResult,
 } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../addon/load.ts";
 import type { Crew } from "./crew.ts";
 import type { Ending, Mail } from "./protocol.ts";
 
@@ -28,6 +29,8 @@ export class Seat {
   readonly #id: string;
   #session: { pi: ExtensionAPI; context: ExtensionContext } | undefined;
   #pending: Mail[] = [];
+  /** Mail that Pi has been given. On a full disk, it never gets into the history. */
+  #handedOver: Mail[] = [];
   /** The letters that have gone into the history since the last turn. */
   #read: string[] = [];
   /** Those that were in it before a restart, which may not have been struck off. */
@@ -48,11 +51,7 @@ export class Seat {
   attach(pi: ExtensionAPI, context: ExtensionContext): void {
     this.#session = { pi, context };
     this.#isRunning = !context.isIdle();
-    const idsIn = (entry: SessionEntry): string[] =>
-      entry.type === "custom_message" && entry.customType === MESSAGE_TYPE
-        ? (Object(entry.details).ids ?? [])
-        : [];
-    this.#inHistory = new Set(context.sessionManager.getBranch().flatMap(idsIn));
+    this.#inHistory = lettersInHistory(context);
     pi.on("before_agent_start", async () => {
       this.#isRunning = true;
       this.#last = undefined;
@@ -71,7 +70,7 @@ export class Seat {
       }
     });
     pi.on("turn_end", (event, context) => this.#endTurn(event, context));
-    pi.on("agent_settled", ({ aborted }) => this.#settle(aborted));
+    pi.on("agent_settled", ({ aborted }, context) => this.#settle(aborted, context));
   }
 
   /** Keeps mail for the end of the running turn, or for {@link flush}. */
@@ -133,8 +132,13 @@ export class Seat {
     }
     const { usage, provider, model } = message;
     if (!this.#isMain && !this.#crew.isClosed && usage.totalTokens > 0) {
-      this.#crew.pi.appendUsage({ kind: USAGE_KIND, provider, model, usage });
+      try {
+        this.#crew.pi.appendUsage({ kind: USAGE_KIND, provider, model, usage });
+      } catch (error) {
+        this.#crew.warn(`A teammate's cost was not recorded: ${messageOf(error)}`);
+      }
     }
+    this.#confirmHandedOver(context);
     const completion = toolResults.length > 0 ? "tools" : "reply";
     const ending = this.#isInterrupted ? "aborted" : outcome === "completed" ? completion : outcome;
     this.#last = { ending, error: message.errorMessage };
@@ -181,30 +185,51 @@ export class Seat {
     return this.#crew.isBusy && this.#pending.length === 0 && !signal?.aborted;
   }
 
-  #settle(aborted: boolean): void {
+  #settle(aborted: boolean, context: ExtensionContext): void {
     const error =
       this.#last?.ending === "error" ? (this.#last.error ?? "The request failed.") : undefined;
     const hasReplied = this.#last?.ending === "reply";
     this.#isRunning = false;
+    this.#confirmHandedOver(context);
+    const undelivered = this.#handedOver.splice(0);
+    this.#pending.unshift(...undelivered);
     if (this.#isInterrupted) {
       return;
     }
-    this.#isHeld = this.#isMain ? aborted : error !== undefined;
-    if (aborted || !hasReplied) {
+    // Another try at once would fail in the same way.
+    this.#isHeld = undelivered.length > 0 || (this.#isMain ? aborted : error !== undefined);
+    if (aborted || !hasReplied || undelivered.length > 0) {
       void this.#crew.report(this.#id, { type: "stopped", aborted, error });
     }
     this.flush();
   }
 
+  #confirmHandedOver(context: ExtensionContext): void {
+    if (this.#handedOver.length > 0) {
+      const written = lettersInHistory(context);
+      const isWritten = ({ ids }: Mail): boolean => ids.every((id) => written.has(id));
+      this.markRead(this.#handedOver.filter(isWritten).flatMap(({ ids }) => ids));
+      this.#handedOver = this.#handedOver.filter((mail) => !isWritten(mail));
+    }
+  }
+
   #takePending(): Message | undefined {
+    this.#handedOver.push(...this.#pending);
     const letters = this.#pending
       .splice(0)
       .flatMap(({ ids, texts }) => ids.map((id, index) => ({ id, text: texts[index] })));
     const ids = letters.map(({ id }) => id);
-    this.markRead(ids);
     const texts = letters.filter(({ id }) => !this.#inHistory.has(id)).map(({ text }) => text);
     return texts.length > 0
       ? { customType: MESSAGE_TYPE, content: texts.join("\n\n"), display: true, details: { ids } }
       : undefined;
   }
+}
+
+function lettersInHistory({ sessionManager }: ExtensionContext): Set<string> {
+  const idsIn = (entry: SessionEntry): string[] =>
+    entry.type === "custom_message" && entry.customType === MESSAGE_TYPE
+      ? (Object(entry.details).ids ?? [])
+      : [];
+  return new Set(sessionManager.getBranch().flatMap(idsIn));
 }
