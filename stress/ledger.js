@@ -84,6 +84,18 @@ export class Ledger {
 
   #readAll(...patterns) {
     const { root } = this.#world.sandbox;
-    return globSync(patterns, { cwd: root }).map((path) => readFileSync(join(root, path), "utf8"));
+    return globSync(patterns, { cwd: root }).map((path) => readIfPresent(join(root, path)));
+  }
+}
+
+/** A new plan may move the files of the last one between the listing and the read. */
+function readIfPresent(path) {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    if (error.code !== "ENOENT") {
+      throw error;
+    }
+    return "";
   }
 }
