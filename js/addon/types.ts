@@ -26,7 +26,6 @@ export interface Addon {
   NativePlanHost: new (cwd: string, home: string) => NativePlanHost;
   NativeWorktree: new (worktree: string) => NativeWorktree;
   NativeCrew: new (options: string) => NativeCrew;
-  teamSettings(path: string): string;
   showToast(message: string, options: string, fields: string): Promise<string[]>;
   todoTool(): string;
   NativeCollection: new (kind: string, place: string) => NativeCollection;
@@ -76,7 +75,7 @@ export interface NativeAcpTurn {
 export interface NativeAcpProvider extends Asker {
   forTeammate(callback: HostCallback): NativeAcpProvider;
   assign(assignment: string): void;
-  followAssignment(): Promise<void>;
+  followAssignment(current: string | undefined): Promise<void>;
   status(): string;
   projectProblem(settingsPath: string): Promise<string | null>;
   footer(key: string): string | null;
@@ -122,15 +121,17 @@ export interface NativeFileLinks {
   cite(paths: string): Promise<string>;
   callTool(args: string): Promise<string>;
   findLeaks(markdown: string): string;
-  reportLeaks(leaks: string): Promise<string>;
+  reportLeaks(replies: string): Promise<string>;
   repair(markdown: string): string;
+  repairShown(markdown: string): string;
+  forgetMissing(): void;
   repairDraft(markdown: string): string;
 }
 
 export interface NativeGadgetConfig {
   read(): string;
   set(change: string): Promise<string>;
-  runCommand(args: string): Promise<string>;
+  runCommand(args: string, running: string[]): Promise<string>;
 }
 
 export type CollectionKind = "docs" | "backlog";

@@ -2,7 +2,8 @@
 
 import type * as Api from "../../index.d.ts";
 import { Host } from "../addon/host.ts";
-import { bosunError, loadAddon } from "../addon/load.ts";
+import { loadAddon, throwIfCancelled } from "../addon/load.ts";
+import { type Answered, Replies } from "../addon/replies.ts";
 import type { NativePlan } from "../addon/types.ts";
 
 export type Command =
@@ -43,9 +44,7 @@ export interface Listener {
   fail(error: unknown): void;
 }
 
-interface Reply {
-  result: unknown;
-  error: { kind: Api.ErrorKind; message: string } | null;
+interface Reply extends Answered {
   effects: Effect[];
   view: View;
 }
@@ -54,7 +53,7 @@ export class PlanLink {
   readonly native: NativePlan;
   readonly #host = new Host<never, null>();
   #listener: Listener | undefined;
-  #lastReply: Promise<unknown> = Promise.resolve();
+  readonly #replies = new Replies<Reply>();
 
   constructor(options: object, listener: Listener) {
     this.#listener = listener;
@@ -67,17 +66,9 @@ export class PlanLink {
 
   send<Result>(command: Command): Promise<Result> {
     const pending = this.native.handle(JSON.stringify(command));
-    // Native promises may settle out of turn, and effects must not.
-    const result = Promise.allSettled([this.#lastReply, pending]).then(async () => {
-      const { result, error, effects, view }: Reply = JSON.parse(await pending);
-      this.#listener?.update(view, effects);
-      if (error) {
-        throw bosunError(error.kind, error.message);
-      }
-      return result as Result;
-    });
-    this.#lastReply = result;
-    return result;
+    return this.#replies.take(pending, ({ view, effects }) =>
+      this.#listener?.update(view, effects),
+    );
   }
 
   async callTool<Data>(
@@ -87,14 +78,14 @@ export class PlanLink {
   ): Promise<Api.ToolOutcome<Data>> {
     const command: Command = { type: "tool", name, arguments: args };
     const stopCheck = (): void => this.native.stopCheck();
-    signal?.throwIfAborted();
+    throwIfCancelled(signal);
     signal?.addEventListener("abort", stopCheck);
     try {
       await this.native.checkBefore(JSON.stringify(command));
     } finally {
       signal?.removeEventListener("abort", stopCheck);
     }
-    signal?.throwIfAborted();
+    throwIfCancelled(signal);
     return this.send(command);
   }
 

@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { rescuePrompt } from "../pi/arguments.ts";
 import { judgeByGate } from "../pi/gate.ts";
+import { PLAN_MESSAGE } from "../pi/message-types.ts";
 import { announceProblems, definePart } from "../pi/part.ts";
 import { tell } from "../pi/tell.ts";
 import { toolboxOf } from "../pi/toolbox.ts";
-import { currentMark, PLAN_TYPE } from "./marks.ts";
+import { wasVetted } from "../pi/trust.ts";
+import { currentMark } from "./marks.ts";
 import type { Planner } from "./planner.ts";
 import { planMessageRows } from "./rows.ts";
 
@@ -26,9 +28,12 @@ export default definePart("plan", async (pi, addon) => {
   const problems = addon.planProblems(join(getAgentDir(), "settings.json"));
   announceProblems(pi, problems);
 
+  let isVetted = false;
   let planner: Promise<Planner> | undefined;
   function plannerFor(context: ExtensionContext): Promise<Planner> {
-    planner ??= import("./planner.ts").then(({ Planner }) => new Planner(pi, context, problems));
+    planner ??= import("./planner.ts").then(
+      ({ Planner }) => new Planner(pi, context, problems, isVetted),
+    );
     return planner;
   }
   function run(name: CommandName, args: string, context: ExtensionContext): Promise<void> {
@@ -53,13 +58,14 @@ export default definePart("plan", async (pi, addon) => {
     handler: (context) => run("plan", "", context),
   });
   pi.registerFlag("plan", { type: "boolean", description: "Start in plan mode" });
-  pi.registerMessageRenderer(PLAN_TYPE, planMessageRows);
+  pi.registerMessageRenderer(PLAN_MESSAGE, planMessageRows);
   toolboxOf(pi).promised.push(() => JSON.parse(addon.planTools()));
   pi.on("tool_call", (event, context) => judgeByGate(pi, pi, event, context));
 
   let isStartup = false;
-  pi.on("session_start", ({ reason }) => {
+  pi.on("session_start", ({ reason }, context) => {
     isStartup = reason === "startup";
+    isVetted = wasVetted(context);
   });
   // This comes after every extension's `session_start`, so the team is there to take steps.
   pi.on("resources_discover", async (_event, context) => {

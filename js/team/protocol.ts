@@ -1,5 +1,6 @@
 // What a crew and its host say to each other. src/team/crew/protocol.rs says what each part means.
 
+import type { Answered } from "../addon/replies.ts";
 import type { Task, Teammate } from "../sdk/team-types.ts";
 
 export type Ending = "tools" | "reply" | "error" | "aborted";
@@ -7,13 +8,20 @@ export type Ending = "tools" | "reply" | "error" | "aborted";
 export type Command =
   | { type: "task"; arguments: object }
   | { type: "teammates"; arguments: object; surroundings: object }
-  | { type: "toolCall"; tool: string; action?: string; path?: string; isReadOnly: boolean }
+  | {
+      type: "toolCall";
+      tool: string;
+      action?: string;
+      path?: string;
+      command?: string;
+      isReadOnly: boolean;
+    }
   | ({
       type: "turnEnded";
       ending: Ending;
       text: string;
       read: string[];
-      lacksTools: boolean;
+      reportStart?: number;
     } & Spending)
   | { type: "stopped"; aborted: boolean; error?: string }
   | { type: "stopWaiting"; ticket: string }
@@ -37,14 +45,12 @@ export type Effect = { id: string } & (
   | { type: "deliver"; mail: Mail }
   | { type: "answer"; ticket: string; mail: Mail }
   | { type: "setModel"; model: string }
-  | { type: "end"; worktree: object | null }
+  | { type: "end"; worktree: Worktree | null }
   | { type: "warn"; message: string }
   | { type: "interrupt" | "compact" }
 );
 
-export interface Reply {
-  result: unknown;
-  error: { kind: string; message: string } | null;
+export interface Reply extends Answered {
   effects: Effect[];
   events: { name: string; payload: unknown }[];
   isBusy: boolean;
@@ -56,13 +62,17 @@ export interface Mail {
   ids: string[];
 }
 
+export interface Worktree {
+  path: string;
+}
+
 export interface Launch {
   name: string;
   parentSessionId: string;
   depth: number;
   folder: string;
   cwd: string;
-  worktree: object | null;
+  worktrees: Worktree[];
   setup: string | null;
   model: string;
   prompt: string;

@@ -9,10 +9,10 @@ import type {
   TurnEndEventResult,
 } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../addon/load.ts";
+import { TEAM_MESSAGE } from "../pi/message-types.ts";
 import type { Crew } from "./crew.ts";
 import type { Ending, Mail } from "./protocol.ts";
 
-export const MESSAGE_TYPE = "bosun-team";
 export const USAGE_KIND = "teammate";
 /** Pi tells no one when a compaction that it was busy with has failed or been cancelled. */
 const RETRY_MS = 250;
@@ -147,7 +147,7 @@ export class Seat {
       ending,
       text: message.content.map((block) => (block.type === "text" ? block.text : "")).join(""),
       read: this.#read.splice(0),
-      lacksTools: Object(message).acp?.lacksTools ?? false,
+      reportStart: Object(message).acp?.reportStart,
       tokensIn: usage.input + usage.cacheRead + usage.cacheWrite,
       tokensOut: usage.output,
       cost: usage.cost.total,
@@ -221,14 +221,14 @@ export class Seat {
     const ids = letters.map(({ id }) => id);
     const texts = letters.filter(({ id }) => !this.#inHistory.has(id)).map(({ text }) => text);
     return texts.length > 0
-      ? { customType: MESSAGE_TYPE, content: texts.join("\n\n"), display: true, details: { ids } }
+      ? { customType: TEAM_MESSAGE, content: texts.join("\n\n"), display: true, details: { ids } }
       : undefined;
   }
 }
 
 function lettersInHistory({ sessionManager }: ExtensionContext): Set<string> {
   const idsIn = (entry: SessionEntry): string[] =>
-    entry.type === "custom_message" && entry.customType === MESSAGE_TYPE
+    entry.type === "custom_message" && entry.customType === TEAM_MESSAGE
       ? (Object(entry.details).ids ?? [])
       : [];
   return new Set(sessionManager.getBranch().flatMap(idsIn));

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::batch::Batch;
+use crate::error::Error;
 use crate::pi::tool::Event;
 use crate::sys::store::Fields;
 use crate::team::config::Config;
@@ -107,6 +108,7 @@ pub struct ToolCall {
     pub(super) tool: String,
     pub(super) action: Option<String>,
     pub(super) path: Option<String>,
+    pub(super) command: Option<String>,
     /// What the tool says of itself.
     pub(super) is_read_only: bool,
 }
@@ -117,8 +119,9 @@ pub struct ToolCall {
 pub struct Turn {
     pub(super) text: String,
     pub(super) ending: Ending,
-    /// Whether it is an ACP agent that has not taken our tools.
-    pub(super) lacks_tools: bool,
+    /// Set for an ACP agent that has not taken our tools: the byte of `text` at which its last
+    /// tool call came.
+    pub(super) report_start: Option<usize>,
     /// The letters that are in the session's history by now.
     pub(super) read: Vec<String>,
     pub(super) tokens_in: u64,
@@ -147,7 +150,7 @@ pub enum Ending {
 pub struct Reply {
     pub(super) result: Value,
     /// Not an `Err`, since a command that fails may have effects all the same.
-    pub(super) error: Option<Value>,
+    pub(super) error: Option<Error>,
     pub(super) effects: Vec<Effect>,
     pub(super) events: Vec<Event>,
     /// Whether any teammate is at work, so that more may come.
@@ -202,8 +205,8 @@ pub struct Launch {
     pub(super) depth: usize,
     pub(super) folder: PathBuf,
     pub(super) cwd: PathBuf,
-    /// To be opened before its session, with the command `setup`.
-    pub(super) worktree: Option<Worktree>,
+    /// To be opened in this order before its session, each with the command `setup`.
+    pub(super) worktrees: Vec<Worktree>,
     pub(super) setup: Option<String>,
     pub(super) model: String,
     #[serde(flatten)]
