@@ -100,6 +100,7 @@ async function measure(world, seat) {
   await seat.newSession();
   await world.closeBroker();
   const { heapUsed, external, rss, survivors } = JSON.parse(await pi.command("/memory"));
+  world.report.note(`Alive: ${survivors.filter((name) => name !== "Watched").sort()}`);
   return {
     processes: processesIn(world.folder).length,
     threads: countThreads(pi.child.pid),

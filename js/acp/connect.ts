@@ -35,8 +35,9 @@ export function connect(bridge: Bridge, host: Host<Question, Signal>): void {
     // Pi must not exit before those agents have.
     const teammates = [...bridge.teammates.values()].map((teammate) => teammate.native.close());
     await Promise.all([native.close(), ...teammates]);
-    bridge.detach();
+    // First, as detaching writes to the session, which may throw.
     host.disconnect();
+    bridge.detach();
   });
 }
 
