@@ -1,6 +1,7 @@
 // One native plan workflow. src/plan/workflow/protocol.rs says what each part of the protocol means.
 
 import type * as Api from "../../index.d.ts";
+import { Host } from "../addon/host.ts";
 import { loadAddon, throwIfCancelled } from "../addon/load.ts";
 import { type Answered, Replies } from "../addon/replies.ts";
 import type { NativePlan } from "../addon/types.ts";
@@ -50,6 +51,7 @@ interface Reply extends Answered {
 
 export class PlanLink {
   readonly native: NativePlan;
+  readonly #host = new Host<never, null>();
   #listener: Listener | undefined;
   readonly #replies = new Replies<Reply>();
 
@@ -58,7 +60,8 @@ export class PlanLink {
     const refresh = (): void =>
       void this.send({ type: "refresh" }).catch((error) => this.#listener?.fail(error));
     const all = JSON.stringify({ env: process.env, ...options });
-    this.native = new (loadAddon().NativePlan)(all, refresh);
+    this.native = new (loadAddon().NativePlan)(all, this.#host.callback);
+    this.#host.connect(undefined, { tell: refresh, fail: listener.fail });
   }
 
   send<Result>(command: Command): Promise<Result> {
@@ -93,6 +96,7 @@ export class PlanLink {
 
   async close(): Promise<void> {
     this.#listener = undefined;
+    this.#host.disconnect();
     await this.native.close();
   }
 }
