@@ -37,8 +37,8 @@ export class Sandbox {
   };
 
   /** `test` is a node:test context, or anything else with an `after` method. */
-  constructor(test) {
-    this.root = realpathSync(mkdtempSync(join(tmpdir(), "bosun-test-")));
+  constructor(test, parentFolder = tmpdir()) {
+    this.root = realpathSync(mkdtempSync(join(parentFolder, "bosun-test-")));
     this.home = join(this.root, "home");
     this.agentDir = join(this.home, ".pi/agent");
     this.project = join(this.root, "project");

@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, linkSync, renameSync, rmSync, writeFileSync
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { packageRoot } from "../harness/sandbox.js";
+import { blockSessionFile } from "../harness/session-file.js";
 import { until } from "../harness/wait.js";
 import {
   finishStep,
@@ -259,4 +260,27 @@ test("sessions with no file do not share a plan", async (t) => {
   await sandbox.rpc(["--no-session", "--plan"]).send("get_state");
   await files.reaches("RESEARCHING");
   assert.equal(basename(files.active.artifactDir), "ad-hoc-2");
+});
+
+test("a session that had a plan leaves no native handle behind", async (t) => {
+  const { sandbox } = await planStage(t, {});
+  const pi = sandbox.rpc(["-e", `${packageRoot}/__test__/harness/probe.ts`]);
+  const countPlans = async () =>
+    JSON.parse(await pi.command("/memory")).survivors.filter((name) => name === "NativePlan")
+      .length;
+  await pi.command("/plan");
+  const before = await countPlans();
+  await pi.send("new_session");
+  await until(async () => (await countPlans()) === before - 1);
+});
+
+test("an approved plan runs even if Pi cannot write to its session", async (t) => {
+  const { sandbox, files } = await planStage(t, {
+    main: [writePlan("1. Write the greeting")],
+    "worker-1": [finishStep],
+  });
+  const pi = await planning(sandbox);
+  await blockSessionFile(pi);
+  assert.match(await pi.command("/approve"), /EISDIR/);
+  await files.reaches("EXECUTING", { done: 1 });
 });

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Sandbox } from "../harness/sandbox.js";
+import { blockSessionFile } from "../harness/session-file.js";
 import { isAlive, until } from "../harness/wait.js";
 import {
   bash,
@@ -233,6 +234,59 @@ test("after kill -9, a resumed session has its tasks, inboxes and teammates' his
     tasksOf(sessionId).map(({ status }) => status),
     ["completed"],
   );
+});
+
+test("a result that was being read at kill -9 is not read again, and holds up no later one", async (t) => {
+  const { sandbox, sees, parts, requestsOf } = await stage(t, {
+    main: [spawn("worker", "Quick"), spawn("worker", "Slow"), "Waiting."],
+    "worker-1": [(request) => waiting.promise.then(() => complete(request))],
+    "worker-2": [HANG],
+  });
+  const waiting = Promise.withResolvers();
+  const first = sandbox.rpc();
+  await first.prompt("Go");
+  await sees("worker-2", "Slow");
+  parts.main.push(HANG);
+  waiting.resolve();
+  await sees("main", "[worker-1]");
+  first.child.kill("SIGKILL");
+  await first.exited;
+
+  const replied = Promise.withResolvers();
+  parts.main.push(() => {
+    setTimeout(replied.resolve, 300);
+    return "Waiting.";
+  });
+  parts["worker-2"].push((request) => replied.promise.then(() => complete(request)));
+  await sandbox.run(["-p", "--continue", "Carry on"]);
+  assert.deepEqual(
+    requestsOf("main")
+      .at(-1)
+      .history.match(/\[worker-\d](?= Completed)/g),
+    ["[worker-1]", "[worker-2]"],
+  );
+});
+
+test("a result that Pi could not write to its session comes with the next prompt", async (t) => {
+  const blocked = Promise.withResolvers();
+  const { sandbox, requestsOf } = await stage(t, {
+    main: [spawn("worker", "Work"), "Waiting."],
+    "worker-1": [(request) => blocked.promise.then(() => complete(request)), "All is well."],
+  });
+  const pi = sandbox.rpc();
+  await pi.prompt("Go");
+  const unblock = await blockSessionFile(pi);
+  const from = pi.records.length;
+  blocked.resolve();
+  await pi.waitFor(({ type }) => type === "agent_settled", from);
+  await pi.idle();
+  unblock();
+
+  await pi.prompt("Any news?");
+  const news = requestsOf("main")
+    .at(-1)
+    .history.match(/\[worker-1] (Completed|All is well)/g);
+  assert.deepEqual(news, ["[worker-1] Completed", "[worker-1] All is well"]);
 });
 
 test("compactAfterTaskAction compacts a teammate that has finished", async (t) => {
