@@ -15,6 +15,16 @@ pub const GITLINK_MODE: &str = "160000";
 const OLDEST_VERSION: (u32, u32) = (2, 38);
 /// Keeps a command line within what Windows takes.
 const PATHS_PER_COMMAND: usize = 100;
+const SETTINGS: [&str; 5] = [
+    // The user's hooks are for the user's commits.
+    "core.hooksPath=/dev/null",
+    "submodule.recurse=false",
+    "core.safecrlf=false",
+    // Otherwise git for Windows cannot remove a worktree with a deep `node_modules`.
+    "core.longpaths=true",
+    // One for each core.
+    "checkout.workers=0",
+];
 
 /// One checkout, by its top folder.
 pub struct Checkout<'a>(pub &'a Path);
@@ -169,23 +179,8 @@ impl Checkout<'_> {
 
     fn command(&self) -> Command {
         let mut command = Command::new("git");
-        // The user's hooks are for the user's commits.
-        let settings = [
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-c",
-            "submodule.recurse=false",
-            "-c",
-            "core.safecrlf=false",
-            // Otherwise git for Windows cannot remove a worktree with a deep `node_modules`.
-            "-c",
-            "core.longpaths=true",
-        ];
-        command
-            .arg("-C")
-            .arg(self.0)
-            .args(settings)
-            .stdin(Stdio::null());
+        command.arg("-C").arg(self.0).stdin(Stdio::null());
+        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
         // Pi may itself have been started by a hook.
         for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
             command.env_remove(variable);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::Worktree;
+use super::{START, Worktree};
 use crate::error::{ErrorKind, Result, invalid};
 use crate::sys::process::run::Command;
 use crate::sys::store::off_thread;
@@ -42,21 +42,22 @@ impl Lease {
             return Ok(());
         }
         self.with(Worktree::create).await?;
-        if let Some(line) = setup {
-            let command = Command::shell(line)
-                .with_variable(ORIGIN_VARIABLE, &self.worktree.origin.to_string_lossy());
-            let running = command.run(&[], &self.worktree.cwd, SETUP_LIMIT);
-            let outcome = self
-                .stopped
-                .run_until_cancelled(running)
-                .await
-                .ok_or_else(stopped)??;
-            if !outcome.is_success {
-                return Err(invalid(format!(
-                    "bosun.team.worktreeSetup failed.\n{}",
-                    outcome.output()
-                )));
-            }
+        let Some(line) = setup else {
+            return self.with(|worktree| worktree.mark_ready(START)).await;
+        };
+        let command = Command::shell(line)
+            .with_variable(ORIGIN_VARIABLE, &self.worktree.origin.to_string_lossy());
+        let running = command.run(&[], &self.worktree.cwd, SETUP_LIMIT);
+        let outcome = self
+            .stopped
+            .run_until_cancelled(running)
+            .await
+            .ok_or_else(stopped)??;
+        if !outcome.is_success {
+            return Err(invalid(format!(
+                "bosun.team.worktreeSetup failed.\n{}",
+                outcome.output()
+            )));
         }
         self.with(Worktree::end_set_up).await
     }

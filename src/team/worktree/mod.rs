@@ -171,10 +171,12 @@ impl Worktree {
 
     /// What is in it now is not the teammate's work, and will not be handed in.
     fn end_set_up(&self) -> Result<()> {
-        let own = self.own();
-        let base = self.save(&own.picture(Misfits::Fail)?, "Set up")?;
-        own.run(&["update-ref", SET_UP, &base])?;
-        own.run(&["update-ref", BASE, &base]).map(drop)
+        self.mark_ready(&self.save(&self.own().picture(Misfits::Fail)?, "Set up")?)
+    }
+
+    fn mark_ready(&self, base: &str) -> Result<()> {
+        self.own().run(&["update-ref", SET_UP, base])?;
+        self.own().run(&["update-ref", BASE, base]).map(drop)
     }
 
     /// The tree of its files, if it has changes that the origin has not been given.
