@@ -1,3 +1,1 @@
-import { entry } from "../pi/entry.ts";
-
-export default entry("acp");
+export default require("../pi/entry.cjs")("acp", require);

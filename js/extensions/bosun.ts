@@ -1,3 +1,1 @@
-import { entry } from "../pi/entry.ts";
-
-export default entry("bosun");
+export default require("../pi/entry.cjs")("bosun", require);

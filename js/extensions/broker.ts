@@ -1,3 +1,1 @@
-import { entry } from "../pi/entry.ts";
-
-export default entry("broker");
+export default require("../pi/entry.cjs")("broker", require);

@@ -1,3 +1,1 @@
-import { entry } from "../pi/entry.ts";
-
-export default entry("gadgets");
+export default require("../pi/entry.cjs")("gadgets", require);
