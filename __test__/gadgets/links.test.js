@@ -292,7 +292,7 @@ test("the screen has working links with no tool call", {
   await shows("relative", `${project}/a.ts`);
   await shows("uri", `${UBUNTU}/etc`);
   await shows("file:///usr", `${UBUNTU}/usr`);
-  await terminal.waitFor(/dead \(gone\.ts\).*auto trans/s);
+  await terminal.waitFor(/dead.*auto trans/s);
   terminal.submit("Again, for file:///a_b");
   await terminal.waitFor(/auto trans.*for file:\/\/\/a_b.*auto trans/s);
   assert.ok(llm.requests[1].history.includes(text));

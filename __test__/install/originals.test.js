@@ -72,3 +72,16 @@ test("an original counts only where Pi loads it", async (t) => {
   assert.deepEqual(off, ["team", "plan"]);
   assert.match(messages.join("\n"), /leave out `-e .*\n.* its line in \S+pipa\/package\.json/);
 });
+
+test("an original that `pi config` has switched off does not count, and one given as a file does", async (t) => {
+  const sandbox = new Sandbox(t);
+  const [name, code] = ORIGINALS.broker;
+  const original = writePackage(sandbox, join(sandbox.root, "chappie"), { name }, code);
+  writePackage(sandbox, join(sandbox.agentDir, "extensions/pipa"), { name: ORIGINALS.team[0] });
+  sandbox.configure({
+    packages: [packageRoot, { source: original, extensions: ["-index.ts"] }],
+    extensions: ["-extensions/pipa/index.ts"],
+  });
+  assert.deepEqual((await start(sandbox)).off, []);
+  assert.deepEqual((await start(sandbox, ["-e", join(original, "index.ts")])).off, ["broker"]);
+});

@@ -1,5 +1,5 @@
-// What every part of the package shares. Pi loads each entry with modules of its own, so parts
-// meet only on Pi's event bus.
+// What every part of the package shares. Any part may be off, and sessions share these modules,
+// so parts meet only on Pi's event bus.
 
 import type {
   ExtensionAPI,

@@ -52,7 +52,9 @@ export class Messenger {
         this.#pi.sendMessage({ customType: PLAN_MESSAGE, content, display: false });
       }
       if (prompt) {
-        const started = wasIdle && this.#next("agent_start", START_PATIENCE_MS);
+        const { model, modelRegistry } = this.#context;
+        const canStart = wasIdle && model !== undefined && modelRegistry.hasConfiguredAuth(model);
+        const started = canStart && this.#next("agent_start", START_PATIENCE_MS);
         this.#pi.sendUserMessage(prompt, { deliverAs: "steer" });
         await started;
       }

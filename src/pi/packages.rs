@@ -11,6 +11,9 @@ use url::Url;
 use super::paths;
 use crate::sys::{files, json};
 
+/// What `pi config` and people put before a path that is not to be loaded.
+const EXCLUDING: [char; 2] = ['-', '!'];
+
 /// A package or an extension's folder.
 pub struct Extension {
     /// Whether it comes from the project, rather than from the user.
@@ -59,11 +62,32 @@ pub fn configured(agent_dir: &Path, cwd: &Path, options: &[String]) -> Vec<Exten
     let mut all: Vec<Extension> = options
         .windows(2)
         .filter(|pair| matches!(&*pair[0], "-e" | "--extension"))
-        .map(|pair| Extension::at(folder_of(&pair[1], cwd), Origin::Argument(pair[1].clone())))
+        .map(|pair| {
+            let path = folder_of(&pair[1], cwd);
+            let folder = if path.is_file() {
+                package_of(&path)
+            } else {
+                path
+            };
+            Extension::at(folder, Origin::Argument(pair[1].clone()))
+        })
         .collect();
     let is_exclusive = |option: &String| matches!(&**option, "-ne" | "--no-extensions");
     if !options.iter().any(is_exclusive) {
-        all.extend(under(agent_dir));
+        // A project's entry for a package takes the place of the user's.
+        let project: Settings = read(&cwd.join(".pi/settings.json"));
+        let is_switched_off = |extension: &Extension| {
+            let mut unwanted = project
+                .packages
+                .iter()
+                .filter(|package| !package.is_wanted());
+            unwanted.any(|package| matches!(&extension.origin, Origin::Installed(source) if source == package.source()))
+        };
+        all.extend(
+            under(agent_dir)
+                .into_iter()
+                .filter(|extension| !is_switched_off(extension)),
+        );
         all.extend(
             under(&cwd.join(".pi"))
                 .into_iter()
@@ -74,6 +98,18 @@ pub fn configured(agent_dir: &Path, cwd: &Path, options: &[String]) -> Vec<Exten
         );
     }
     all
+}
+
+impl Package {
+    fn source(&self) -> &str {
+        let (Self::Whole(source) | Self::Filtered { source, .. }) = self;
+        source
+    }
+
+    /// A list that only excludes counts as "off". A wrong "on" would leave the user with neither package.
+    fn is_wanted(&self) -> bool {
+        !matches!(self, Self::Filtered { extensions: Some(paths), .. } if paths.iter().all(|path| path.starts_with(EXCLUDING)))
+    }
 }
 
 impl Extension {
@@ -123,30 +159,32 @@ impl Extension {
 /// Those of one of Pi's configuration folders. Its own manifest serves the loose files in it.
 fn under(base: &Path) -> Vec<Extension> {
     let settings: Settings = read(&base.join("settings.json"));
-    let sources = settings
+    let wanted = settings
         .packages
-        .into_iter()
-        .filter_map(|package| match package {
-            Package::Filtered {
-                extensions: Some(wanted),
-                ..
-            } if wanted.is_empty() => None,
-            Package::Whole(source) | Package::Filtered { source, .. } => Some(source),
-        });
+        .iter()
+        .filter(|package| package.is_wanted());
+    let sources = wanted.map(|package| package.source().to_owned());
     let mut all: Vec<Extension> = sources
         .map(|source| Extension::at(folder_of(&source, base), Origin::Installed(source)))
         .collect();
 
-    let named = settings
+    let (excluded, named): (Vec<&String>, Vec<_>) = settings
         .extensions
         .iter()
-        .map(|path| paths::resolve(path, base));
+        .partition(|path| path.starts_with(EXCLUDING));
+    let is_wanted = |folder: &PathBuf| {
+        !excluded
+            .iter()
+            .any(|path| paths::resolve(&path[1..], base).starts_with(folder))
+    };
+    let named = named.into_iter().map(|path| paths::resolve(path, base));
     let found = fs::read_dir(base.join("extensions"))
         .into_iter()
         .flatten()
         .flatten();
     let folders = named
         .chain(found.map(|entry| entry.path()))
+        .filter(is_wanted)
         .chain([base.to_owned()]);
     all.extend(folders.map(|folder| Extension::at(folder, Origin::Folder)));
     all
@@ -178,6 +216,15 @@ fn folder_of(source: &str, base: &Path) -> PathBuf {
         },
     );
     files::normalize(&base.join("git").join(place))
+}
+
+/// The folder of the package that `file` is in, or else `file`, which has no manifest.
+fn package_of(file: &Path) -> PathBuf {
+    let mut folders = file.ancestors();
+    folders
+        .find(|folder| folder.join("package.json").is_file())
+        .unwrap_or(file)
+        .to_owned()
 }
 
 fn is_remote(source: &str) -> bool {

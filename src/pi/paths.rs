@@ -19,7 +19,10 @@ pub fn resolve(path: &str, cwd: &Path) -> PathBuf {
 
 /// The nearest folder, from `cwd` up, that is a git repository's top.
 pub fn git_root(cwd: &Path) -> Option<&Path> {
-    cwd.ancestors().find(|folder| folder.join(".git").exists())
+    // Codex's sandbox puts an empty `.git` in each folder that it may write to, such as `/tmp`.
+    let is_top =
+        |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
+    cwd.ancestors().find(is_top)
 }
 
 /// `cwd` and the folders above it that may belong to the same project, nearest first.
@@ -34,4 +37,20 @@ pub fn project_folders<'a>(cwd: &'a Path, home: &Path) -> Vec<&'a Path> {
         .into_iter()
         .chain(cwd.ancestors().take_while(is_in_project).skip(1))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_git_folder_makes_no_repository() {
+        let top = tempfile::tempdir().unwrap();
+        let inner = top.path().join("inner");
+        for folder in [top.path(), &inner] {
+            std::fs::create_dir_all(folder.join(".git")).unwrap();
+        }
+        std::fs::write(top.path().join(".git/HEAD"), "").unwrap();
+        assert_eq!(git_root(&inner), Some(top.path()));
+    }
 }

@@ -140,33 +140,34 @@ impl Staging<'_> {
         {
             self.keep_manner(&change.path)?;
         }
-        let mut rename =
-            |from: PathBuf, to: PathBuf| move_file(&from, &to).map(|()| moves.push((from, to)));
         // Removals come first, as a folder may become a file.
-        let (kept, removed): (Vec<_>, Vec<_>) =
+        let (kept, removed): (Vec<&Change>, Vec<_>) =
             changes.iter().partition(|change| change.will_be_there);
-        for Change {
-            path,
-            was_there,
-            will_be_there,
-            ..
-        } in removed.into_iter().chain(kept)
-        {
-            if *was_there {
-                rename(self.top.join(path), self.replaced.join(path))?;
+        for change in removed.iter().chain(&kept) {
+            let [real, new, replaced] =
+                [self.top, &self.new, &self.replaced].map(|folder| folder.join(&change.path));
+            if change.was_there {
+                fs::create_dir_all(replaced.with_file_name(""))?;
+                // With a link, the user's file is never away from its place, even if we are killed.
+                if !change.will_be_there || fs::hard_link(&real, &replaced).is_err() {
+                    fs::rename(&real, &replaced)?;
+                }
+                moves.push((real.clone(), replaced));
             }
-            if *will_be_there {
-                rename(self.new.join(path), self.top.join(path))?;
-            } else {
-                let folders = path
-                    .ancestors()
-                    .skip(1)
-                    .filter(|folder| folder.parent().is_some());
-                folders
-                    .into_iter()
-                    .try_for_each(|folder| fs::remove_dir(self.top.join(folder)))
-                    .ok();
+            if change.will_be_there {
+                move_file(&new, &real)?;
+                moves.push((new, real));
             }
+        }
+        for change in removed {
+            let mut folders = change
+                .path
+                .ancestors()
+                .skip(1)
+                .filter(|folder| folder.parent().is_some());
+            folders
+                .try_for_each(|folder| remove_if_unused(&self.top.join(folder)))
+                .ok();
         }
         Ok(())
     }
@@ -195,9 +196,22 @@ impl Staging<'_> {
 
 fn move_file(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to.with_file_name(""))?;
-    // An empty folder may have the name.
-    fs::remove_dir(to).ok();
+    // Folders with no file left in them may have the name.
+    let inside = walkdir::WalkDir::new(to)
+        .follow_root_links(false)
+        .contents_first(true);
+    for entry in inside.into_iter().flatten() {
+        fs::remove_dir(entry.path()).ok();
+    }
     fs::rename(from, to)
+}
+
+/// Fails for a folder that has anything in it, or that Pi is running in.
+fn remove_if_unused(folder: &Path) -> io::Result<()> {
+    match std::env::current_dir()? == folder {
+        true => Err(io::ErrorKind::ResourceBusy.into()),
+        false => fs::remove_dir(folder),
+    }
 }
 
 /// Of a link, that is where it leads.

@@ -90,6 +90,22 @@ impl Checkout<'_> {
 
     /// The tree of its files as they are now, uncommitted changes included.
     pub fn picture(&self, misfits: Misfits) -> Result<String> {
+        self.add_all(&self.copy_of_index()?, misfits)
+    }
+
+    /// The same, where a file of the commit `base` is gone only if it is really gone, and not just
+    /// untracked or ignored by now.
+    pub fn picture_since(&self, base: &str) -> Result<String> {
+        let scratch = self.copy_of_index()?;
+        // With `--reset`, what git knows of each unchanged file is kept.
+        succeed(
+            self.with_index_in(&scratch),
+            &["read-tree", "--reset", base],
+        )?;
+        self.add_all(&scratch, Misfits::Fail)
+    }
+
+    fn copy_of_index(&self) -> Result<TempDir> {
         let scratch = scratch_folder()?;
         let index = self
             .0
@@ -97,11 +113,15 @@ impl Checkout<'_> {
         if index.exists() {
             copy_index(&index, &scratch.path().join("index")).while_trying_to("copy", &index)?;
         }
+        Ok(scratch)
+    }
+
+    fn add_all(&self, scratch: &TempDir, misfits: Misfits) -> Result<String> {
         let args = ["add", "--all", "--sparse", "--ignore-errors"];
-        let output = start(self.with_index_in(&scratch), &args)?;
+        let output = start(self.with_index_in(scratch), &args)?;
         match (output.status.code(), misfits) {
             (Some(0), _) | (Some(1), Misfits::LeaveOut) => {
-                succeed(self.with_index_in(&scratch), &["write-tree"])
+                succeed(self.with_index_in(scratch), &["write-tree"])
             }
             _ => Err(failure(&args, &output)),
         }

@@ -184,7 +184,7 @@ impl Worktree {
         if !self.is_ready()? {
             return Ok(None);
         }
-        let tree = self.own().picture(Misfits::Fail)?;
+        let tree = self.own().picture_since(BASE)?;
         let has_changed = Some(&tree) != self.own().find(&format!("{BASE}^{{tree}}"))?.as_ref();
         Ok((has_changed || !self.changed_repositories(&tree)?.is_empty()).then_some(tree))
     }
@@ -293,6 +293,18 @@ impl Worktree {
             false => own.commit(tree, &[&head], &text::headline(message))?,
         };
         let branch = format!("refs/heads/{}", self.branch);
+        // Commits that the teammate has made there, and then left, stay within reach.
+        if own
+            .ask(&["merge-base", "--is-ancestor", &branch, &commit])?
+            .is_none()
+            && self.has_stray_commits()?
+        {
+            own.run(&[
+                "update-ref",
+                &format!("{branch}-left-{}", codes::random()),
+                &branch,
+            ])?;
+        }
         own.run(&["update-ref", &branch, &commit])?;
         own.run(&["symbolic-ref", "HEAD", &branch])?;
         own.run(&["reset", "--quiet"])?;

@@ -332,3 +332,26 @@ fn work_in_a_submodule_or_on_a_branch_that_was_left_is_kept() {
     other.own().run(&["switch", "--detach", "HEAD~1"]).unwrap();
     assert!(other.close().unwrap().unwrap().contains(&other.branch));
 }
+
+#[test]
+fn untracking_a_file_does_not_delete_it_and_a_commit_that_was_left_is_kept() {
+    let project = Project::new();
+    let worktree = project.worktree();
+    let git = |args: &[&str]| worktree.own().run(args).unwrap();
+    write(&worktree.cwd, "lines", "left behind");
+    git(&["commit", "--no-gpg-sign", "-am", "Mine"]);
+    git(&["switch", "-c", "other", "HEAD~1"]);
+    git(&["rm", "--cached", "dirty", "untracked"]);
+    write(&worktree.cwd, ".gitignore", ".env\ndirty\nuntracked\n");
+    worktree.hand_in("Work").unwrap();
+    worktree.close().unwrap();
+
+    assert_eq!(
+        ["dirty", "untracked"].map(|name| read(&project.top, name)),
+        ["dirty", "untracked"]
+    );
+    assert_eq!(
+        project.git(&["show", &format!("{}:lines", project.branches())]),
+        "left behind"
+    );
+}

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Retype;
 use crate::error::{ErrorKind, Result};
+use crate::pi::paths;
 use crate::sys::process::run::SearchPath;
 use crate::sys::store::off_thread;
 
@@ -43,7 +44,7 @@ impl Package {
             .find(|folder| folder.join(LAUNCHER).is_file())?;
         Some(Self {
             owner: owner.to_owned(),
-            is_in_repository: owner.ancestors().any(|folder| folder.join(".git").exists()),
+            is_in_repository: paths::git_root(owner).is_some(),
         })
     }
 
