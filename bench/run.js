@@ -39,7 +39,7 @@ if (unknown.length > 0) {
 console.log(
   `${cpus().length} × ${cpus()[0].model}, ${process.platform}, Node ${process.versions.node}\n`,
 );
-console.log("| Name | Figure | pi-bosun | Peer | Ratio | Target |\n|---|---|---|---|---|---|");
+console.log("| Command | Figure | pi-bosun | Peer | Ratio | Target |\n|---|---|---|---|---|---|");
 for (const name of names) {
   await withCleanup(async (context) => {
     for await (const row of benchmarks[name](context)) {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BacklogRepository, DocsRepository } from "pi-bosun";
+import { Broker } from "../../__test__/broker/support/broker.js";
 import { bosunCli, Sandbox } from "../../__test__/harness/sandbox.js";
 import { obeyPrompt } from "../../__test__/harness/scripted-llm.js";
 import { crashWriters } from "../../__test__/project/support/crash-writers.js";
@@ -211,4 +212,20 @@ export async function* crash(context) {
     target: "none",
     isMet: lost + problems.length === 0,
   };
+}
+
+/** `pi-bosun mcp`, as the official client sees it. */
+export async function* serve(context) {
+  for (const count of [1000, 10_000]) {
+    const { sandbox } = projectWith(context, count);
+    const server = await Broker.start(sandbox, { args: [bosunCli, "mcp"] });
+    const [{ ms }] = await compare(101, async () => {
+      const start = performance.now();
+      const { text } = await server.chat()("backlog", { action: "get", code: "item7" });
+      assert.match(text, /item7/);
+      return { ms: performance.now() - start };
+    });
+    const figure = `\`backlog get\` through \`pi-bosun mcp\`, ${count.toLocaleString("en-US")} items`;
+    yield { figure, ours: format(ms, "ms") };
+  }
 }
