@@ -1,11 +1,10 @@
-import { join } from "node:path";
-import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Host } from "../addon/host.ts";
 import { announceProblems, definePart } from "../pi/part.ts";
+import { projectSettingsFile, userSettingsFile } from "../pi/settings.ts";
 import type { AgentStatus, ProviderStatus, Question, Signal } from "./types.ts";
 
 export default definePart("acp", async (pi, addon) => {
-  const settingsPath = join(getAgentDir(), "settings.json");
+  const settingsPath = userSettingsFile();
   const host = new Host<Question, Signal>();
   const native = new addon.NativeAcpProvider(settingsPath, host.callback);
 
@@ -19,7 +18,7 @@ export default definePart("acp", async (pi, addon) => {
 
   return async (context) => {
     const { agents, autoApprove, problems }: ProviderStatus = JSON.parse(native.status());
-    const projectPath = join(context.cwd, CONFIG_DIR_NAME, "settings.json");
+    const projectPath = projectSettingsFile(context.cwd);
     const projectProblem =
       projectPath === settingsPath ? null : await native.projectProblem(projectPath);
     const lines =

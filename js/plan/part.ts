@@ -1,11 +1,11 @@
 // All but the names of the commands loads when a plan is first started or resumed.
 
-import { join } from "node:path";
-import { type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { rescuePrompt } from "../pi/arguments.ts";
 import { judgeByGate } from "../pi/gate.ts";
 import { PLAN_MESSAGE } from "../pi/message-types.ts";
 import { announceProblems, definePart } from "../pi/part.ts";
+import { userSettingsFile } from "../pi/settings.ts";
 import { tell } from "../pi/tell.ts";
 import { toolboxOf } from "../pi/toolbox.ts";
 import { wasVetted } from "../pi/trust.ts";
@@ -25,7 +25,7 @@ const SUBCOMMANDS = ["status", "retry", "stop"];
 export type CommandName = keyof typeof COMMANDS;
 
 export default definePart("plan", async (pi, addon) => {
-  const problems = addon.planProblems(join(getAgentDir(), "settings.json"));
+  const problems = addon.planProblems(userSettingsFile());
   announceProblems(pi, problems);
 
   let isVetted = false;

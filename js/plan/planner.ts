@@ -1,17 +1,12 @@
 // The host of one session's plan: it tells the native workflow what happens, and does what that decides.
 
-import { join } from "node:path";
-import {
-  CONFIG_DIR_NAME,
-  type ExtensionAPI,
-  type ExtensionContext,
-  getAgentDir,
-} from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../addon/load.ts";
 import { type Command, type Effect, type Mark, PlanLink, type View } from "../api/plan-link.ts";
 import { raiseGate } from "../pi/gate.ts";
 import { PLAN_MESSAGE } from "../pi/message-types.ts";
 import { notify } from "../pi/part.ts";
+import { projectSettingsFile, userSettingsFile } from "../pi/settings.ts";
 import { knownTrust } from "../pi/trust.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { showPlan } from "./display.ts";
@@ -38,9 +33,9 @@ export class Planner {
   constructor(pi: ExtensionAPI, context: ExtensionContext, known: string[], isVetted: boolean) {
     const { cwd, sessionManager } = context;
     // The settings name programs to run.
-    const settingsFolders = knownTrust(context, isVetted)
-      ? [getAgentDir(), join(cwd, CONFIG_DIR_NAME)]
-      : [getAgentDir()];
+    const settingsFiles = knownTrust(context, isVetted)
+      ? [userSettingsFile(), projectSettingsFile(cwd)]
+      : [userSettingsFile()];
     this.#pi = pi;
     this.#context = context;
     this.#messenger = new Messenger(pi, context);
@@ -49,7 +44,7 @@ export class Planner {
       {
         cwd,
         sessionFile: sessionManager.getSessionFile(),
-        settingsFiles: settingsFolders.map((folder) => join(folder, "settings.json")),
+        settingsFiles,
         hasTeam: this.#dispatcher.hasTeam,
       },
       {
